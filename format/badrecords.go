@@ -41,5 +41,5 @@ func (b *badRecords) skip(offset int64, err error) error {
 	default:
 		err = fmt.Errorf("%w (this split has already skipped the %d records that %s allows)", err, b.allowed, maxBadRecordsKey)
 	}
-	return namingFile(b.path, fmt.Errorf("offset %d: %w", offset, err))
+	return namingRecord(b.path, offset, err)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -90,29 +89,13 @@ func (in csvInput[T]) Splits(ctx context.Context, env *Env, files []storage.Info
 	if err != nil {
 		return nil, err
 	}
-	splits, err := FileSplits(env, files, func(file storage.Info) bool { return s.charset == nil && compress.ForFile(file.Path) == nil })
-	if err != nil {
-		return nil, err
-	}
-	var group errgroup.Group
-	group.SetLimit(planningReads)
-	for end, first := len(splits), len(splits)-1; first >= 0; first-- {
-		if splits[first].Start > 0 {
-			continue
-		}
-		if ofFile := splits[first:end]; len(ofFile) > 1 {
-			group.Go(func() error { return namingFile(ofFile[0].Path, s.settleCuts(ctx, ofFile)) })
-		}
-		end = first
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(splits, func(s Split) bool { return s.Path == "" }), nil
+	splittable := func(file storage.Info) bool { return s.charset == nil && compress.ForFile(file.Path) == nil }
+	return settledSplits(env, files, splittable, func(ofFile []Split) error { return s.settleCuts(ctx, ofFile) })
 }
 
 // settleCuts tells each of a file's splits the header, and whether it starts
-// inside quotes. It zeroes the splits that are to be dropped.
+// inside quotes. The first takes over those that start above the first row, and
+// all those of UTF-16.
 func (s csvSource[T]) settleCuts(ctx context.Context, splits []Split) error {
 	file, first := splits[0].Info, &splits[0]
 	text, err := openTextFile(ctx, s.env, file, usualHeader, nil)

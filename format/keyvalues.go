@@ -2,7 +2,6 @@ package format
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/howdah-mr/howdah/storage"
@@ -48,12 +47,11 @@ func (in keyValueInput) Open(ctx context.Context, env *Env, split Split) (Reader
 type keyValueReader struct {
 	Reader[int64, string]
 	separator string
-	lines     []Record[int64, string]
+	lines     [256]Record[int64, string]
 }
 
 func (r *keyValueReader) Read(batch []Record[string, string]) (int, error) {
-	r.lines = slices.Grow(r.lines[:0], min(len(batch), 256))
-	n, err := r.Reader.Read(r.lines[:min(len(batch), cap(r.lines))])
+	n, err := r.Reader.Read(r.lines[:min(len(batch), len(r.lines))])
 	for i, line := range r.lines[:n] {
 		key, value, _ := strings.Cut(line.Value, r.separator)
 		batch[i] = Record[string, string]{key, value, line.Offset}

@@ -3,6 +3,9 @@ package format
 import (
 	"fmt"
 	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/howdah-mr/howdah/conf"
 	"github.com/howdah-mr/howdah/storage"
@@ -18,6 +21,9 @@ const (
 
 	// maxCuts bounds how many splits a plan may have beyond one for each file.
 	maxCuts = 2_000_000
+
+	// planningReads is how many files, or cuts of one, a planner looks into at once.
+	planningReads = 8
 )
 
 // FileSplits cuts files into byte ranges by the rule of Hadoop's
@@ -57,6 +63,32 @@ func FileSplits(env *Env, files []storage.Info, splittable func(storage.Info) bo
 		splits = append(splits, Split{Info: file, Start: start, Length: file.Size - start})
 	}
 	return splits, nil
+}
+
+// settledSplits is [FileSplits] for a format whose readers need help at a cut.
+// settle gets the splits of each file that has several. It may change them, and
+// zeroes those that are to be dropped.
+func settledSplits(env *Env, files []storage.Info, splittable func(storage.Info) bool, settle func(ofFile []Split) error) ([]Split, error) {
+	splits, err := FileSplits(env, files, splittable)
+	if err != nil {
+		return nil, err
+	}
+	var group errgroup.Group
+	group.SetLimit(planningReads)
+	for rest := splits; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].Start > 0 {
+			n++
+		}
+		if ofFile := rest[:n]; n > 1 {
+			group.Go(func() error { return namingFile(ofFile[0].Path, settle(ofFile)) })
+		}
+		rest = rest[n:]
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(splits, func(s Split) bool { return s.Path == "" }), nil
 }
 
 func needsCut(remaining, splitSize int64) bool {

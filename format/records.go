@@ -147,10 +147,7 @@ func (recordsInput[K, V]) Splits(_ context.Context, env *Env, files []storage.In
 }
 
 func (in recordsInput[K, V]) Open(ctx context.Context, env *Env, split Split) (Reader[K, V], error) {
-	part := records.Split{
-		Open:      func(offset, length int64) (io.ReadCloser, error) { return env.FS.Open(ctx, split.Info, offset, length) },
-		MaxRecord: env.MaxRecord,
-	}
+	part := records.Split{Open: opener(ctx, env, split.Info), MaxRecord: env.MaxRecord}
 	if !split.Stream {
 		part.Start, part.Length, part.FileSize = split.Start, split.Length, split.Size
 	}
@@ -181,14 +178,11 @@ func (r *recordsReader[K, V]) Read(batch []Record[K, V]) (n int, _ error) {
 			batch[n].Offset = r.file.Offset()
 			err = r.decode(&batch[n], key, value)
 		}
-		switch err {
-		case nil:
-			n++
-		case io.EOF: //nolint:errorlint // only a bare EOF is a clean end
-			r.err = err
-		default:
-			r.err = namingFile(r.path, fmt.Errorf("offset %d: %w", r.file.Offset(), err))
+		if err != nil {
+			r.err = namingRecord(r.path, r.file.Offset(), err)
+			break
 		}
+		n++
 	}
 	return n, r.err
 }

@@ -3,7 +3,6 @@ package format
 import (
 	"context"
 	"fmt"
-	"io"
 	"math"
 
 	"github.com/howdah-mr/howdah/internal/coder"
@@ -53,22 +52,20 @@ func (in sequenceFileInput[K, V]) Open(ctx context.Context, env *Env, split Spli
 	if split.Stream {
 		end = math.MaxInt64
 	}
-	file, err := seqfile.Open(func(offset, length int64) (io.ReadCloser, error) {
-		return env.FS.Open(ctx, split.Info, offset, length)
-	}, split.Start, end, env.MaxRecord)
+	file, err := seqfile.Open(opener(ctx, env, split.Info), split.Start, end, env.MaxRecord)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", split.Path, err)
+		return nil, namingFile(split.Path, err)
 	}
 	r := &sequenceFileReader[K, V]{Reader: file, path: split.Path}
 	arena := new(coder.Arena)
 	if r.key, err = in.keys(file.Header.KeyClass, arena); err != nil {
-		err = fmt.Errorf("%s: keys: %w", split.Path, err)
+		err = fmt.Errorf("keys: %w", err)
 	} else if r.value, err = in.values(file.Header.ValueClass, arena); err != nil {
-		err = fmt.Errorf("%s: values: %w", split.Path, err)
+		err = fmt.Errorf("values: %w", err)
 	}
 	if err != nil {
 		file.Close()
-		return nil, err
+		return nil, namingFile(split.Path, err)
 	}
 	return r, nil
 }
@@ -86,15 +83,12 @@ func (r *sequenceFileReader[K, V]) Read(batch []Record[K, V]) (int, error) {
 	n := 0
 	for total := 0; n < len(batch) && total < batchBytes && r.err == nil; {
 		size, err := r.next(&batch[n])
-		switch err {
-		case nil:
-			n++
-			total += size
-		case io.EOF: //nolint:errorlint // a parser's wrapped EOF is not the end
-			r.err = err
-		default:
-			r.err = fmt.Errorf("%s: offset %d: %w", r.path, r.Offset(), err)
+		if err != nil {
+			r.err = namingRecord(r.path, r.Offset(), err)
+			break
 		}
+		n++
+		total += size
 	}
 	return n, r.err
 }

@@ -3,10 +3,8 @@ package format
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 
 	"github.com/howdah-mr/howdah/internal/charset"
 	"github.com/howdah-mr/howdah/internal/compress"
@@ -82,31 +80,4 @@ func (r *plainReader) Read(p []byte) (int, error) {
 		}
 	}
 	return n, err
-}
-
-// layers are readers on top of each other, the outermost first.
-type layers []io.Closer
-
-func (l layers) Close() error {
-	var first error
-	for _, layer := range l {
-		if err := layer.Close(); first == nil {
-			first = err
-		}
-	}
-	return first
-}
-
-// namingFile adds the path to an error that lacks it.
-func namingFile(path string, err error) error {
-	if err == nil || err == io.EOF { //nolint:errorlint // only a bare EOF is a clean end
-		return err
-	}
-	if _, named := errors.AsType[*fs.PathError](err); named {
-		return err
-	}
-	if path == storage.Stdio {
-		path = "standard input"
-	}
-	return fmt.Errorf("%s: %w", path, err)
 }
