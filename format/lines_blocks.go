@@ -19,7 +19,7 @@ func (r *lineReader) openBlocks(ctx context.Context, split Split, codec *compres
 		_ = file.Close() // the first error says more
 		return nil, err
 	}
-	r.layers, r.blocks = layers{decoded, file}, &blockPositions{src: decoded.(blockReader), atTop: split.Start <= bzip2HeaderSize}
+	r.layers, r.blocks = layers{decoded, file}, &blockPositions{src: decoded, atTop: split.Start <= bzip2HeaderSize}
 	if r.partial {
 		s.Owned = decoded.Owned
 	}
@@ -37,19 +37,13 @@ const (
 	bzip2HeaderSize = 4
 )
 
-// A blockReader tells how far into the file decoding has come.
-type blockReader interface {
-	compress.SplitReader
-	Offset() int64
-}
-
 // blockPositions numbers the bytes of a bzip2 file. A split cannot know how much
 // text precedes it, and keys must not depend on the splits. So a position is the
 // true offset only in the file's first block. In a later one it is the offset in
 // the block's text, plus blockScale times the offset at which the block ends in
 // the file.
 type blockPositions struct {
-	src    blockReader
+	src    compress.SplitReader
 	atTop  bool // the first block read is the file's first
 	read   int64
 	blocks []decodedBlock // from that of the last position asked for
@@ -58,15 +52,8 @@ type blockPositions struct {
 type decodedBlock struct{ endInFile, startInText int64 }
 
 func (b *blockPositions) Read(p []byte) (int, error) {
-	// An owned block is decoded before it is first read, and a later one by that
-	// read.
-	end := b.src.Offset()
-	_, pastOwned := b.src.Owned()
 	n, err := b.src.Read(p)
-	if pastOwned {
-		end = b.src.Offset()
-	}
-	if n > 0 && (len(b.blocks) == 0 || b.blocks[len(b.blocks)-1].endInFile != end) {
+	if end := b.src.BlockEnd(); n > 0 && (len(b.blocks) == 0 || b.blocks[len(b.blocks)-1].endInFile != end) {
 		b.blocks = append(b.blocks, decodedBlock{end, b.read})
 	}
 	b.read += int64(n)

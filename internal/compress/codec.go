@@ -169,10 +169,8 @@ type SplitReader interface {
 	// as the last of them has been read, and from the start if there are none.
 	Owned() (n int64, known bool)
 
-	// Offset returns where in the file the block decoded last ends. The first
-	// block is decoded on opening, the block after an owned one by the Read that
-	// exhausts that one, and any other by the Read that needs it.
-	Offset() int64
+	// BlockEnd returns the file offset at which the block of the last Read ends.
+	BlockEnd() int64
 }
 
 // OpenSplit starts reading the split of length bytes at offset start of a file

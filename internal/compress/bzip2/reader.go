@@ -49,6 +49,8 @@ type Reader struct {
 	block   content
 	err     error
 
+	blockEnd int64 // of the block that Read last returned bytes of
+
 	maxSize     int    // of a block in this stream
 	checksum    uint32 // of this stream so far
 	wholeStream bool   // this stream was read from its header
@@ -87,6 +89,9 @@ func (r *Reader) Owned() (n int64, known bool) { return r.owned, !r.inside && r.
 // Offset returns how far into the file decoding has come.
 func (r *Reader) Offset() int64 { return r.bits.offset() }
 
+// BlockEnd returns the file offset at which the block of the last Read ends.
+func (r *Reader) BlockEnd() int64 { return r.blockEnd }
+
 // Read returns bytes of one block, and only after its checksum is verified.
 func (r *Reader) Read(p []byte) (int, error) {
 	if r.err == nil && r.block.empty() {
@@ -96,6 +101,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 		return 0, r.err
 	}
 	n := r.block.read(p)
+	r.blockEnd = r.bits.offset()
 	if r.inside {
 		r.owned += int64(n)
 		// The caller may stop after these bytes, so check what follows them now.
