@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -52,15 +51,6 @@ func openTextFile(ctx context.Context, env *Env, file storage.Info, length int64
 
 func (f *textFile) Close() error { return f.layers.Close() }
 
-// compressedStarts are first bytes that no text has.
-var compressedStarts = [...]struct{ magic, codec, extension string }{
-	{"\x1f\x8b\x08", "gzip", ".gz"},
-	{"\x28\xb5\x2f\xfd", "zstd", ".zst"},
-	{"\xfd7zXZ\x00", "xz", ".xz"},
-	{"BZh91AY&SY", "bzip2", ".bz2"}, // at the usual level
-	{"BZh31AY&SY", "bzip2", ".bz2"}, // as howdah writes it
-}
-
 // A plainReader refuses compressed data whose name does not say so, which would
 // otherwise pass for lines of noise.
 type plainReader struct {
@@ -74,10 +64,8 @@ func (r *plainReader) Read(p []byte) (int, error) {
 		return n, err
 	}
 	r.checked = true
-	for _, start := range compressedStarts {
-		if bytes.HasPrefix(p[:n], []byte(start.magic)) {
-			return 0, fmt.Errorf("this is %s data, not text: decompress it, or read it from a file whose name ends in %s", start.codec, start.extension)
-		}
+	if codec := compress.ForContent(p[:n]); codec != nil {
+		return 0, fmt.Errorf("this is %s data, not text: decompress it, or read it from a file whose name ends in %s", codec.Name(), codec.Extension())
 	}
 	return n, err
 }

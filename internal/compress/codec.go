@@ -68,6 +68,27 @@ func ForFile(name string) *Codec {
 	return nil
 }
 
+// ForContent returns the codec of a file that starts with head, or nil. It knows
+// only the formats whose first bytes no text has.
+func ForContent(head []byte) *Codec {
+	has := func(offset int, magic string) bool {
+		return len(head) >= offset+len(magic) && string(head[offset:][:len(magic)]) == magic
+	}
+	switch {
+	case has(0, gzipMagic+"\x08"): // the method, deflate
+		return ForFile(".gz")
+	case has(0, "BZh") && has(4, "1AY&SY"): // a block, after the level
+		return ForFile(".bz2")
+	case has(0, zstdMagic):
+		return ForFile(".zst")
+	case has(0, lz4FrameMagic):
+		return ForFile(".lz4")
+	case has(0, xzMagic):
+		return ForFile(".xz")
+	}
+	return nil
+}
+
 // ReadMemory returns about how many bytes a reader takes, with its garbage, if the
 // file's window is at most 8 MiB. That of the nil Codec takes none.
 func (c *Codec) ReadMemory() int {

@@ -131,6 +131,19 @@ func TestForFile(t *testing.T) {
 	}
 }
 
+func TestForContent(t *testing.T) {
+	files := smallFiles(t)
+	files["level1"], files["text"] = hadoopFile(t, "blocks-100k.bz2"), []byte("BZh9 is text")
+	for name, want := range map[string]string{
+		"hadoop.gz": ".gz", "hadoop.bz2": ".bz2", "level1": ".bz2", "tool.zst": ".zst", "tool.lz4": ".lz4", "tool.xz": ".xz",
+		"hadoop.deflate": "", "hadoop.lz4": "", "text": "", "empty": "",
+	} {
+		if got := ForContent(files[name]).Extension(); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
 func TestOutputCodec(t *testing.T) {
 	const enable, codec = "mapreduce.output.fileoutputformat.compress", "mapreduce.output.fileoutputformat.compress.codec"
 	for _, c := range []struct {

@@ -10,14 +10,17 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-const zstdPieceSize = 1 << 20
+const (
+	zstdPieceSize = 1 << 20
+	zstdMagic     = "\x28\xb5\x2f\xfd"
+)
 
 // A file is one frame: some readers, older Hadoops among them, fail on a second,
 // and a file cut between frames would look whole.
 var zstdEncoding = encoding{
 	pieceSize:     zstdPieceSize,
 	newCompressor: newZstdCompressor,
-	header:        "\x28\xb5\x2f\xfd\x04\x50", // with a checksum and a window of one piece
+	header:        zstdMagic + "\x04\x50", // with a checksum and a window of one piece
 	newChecksum:   func() checksum { return lowXXHash{xxhash.New()} },
 	appendTrailer: func(dst []byte, sum uint32, _ int64) []byte { return binary.LittleEndian.AppendUint32(dst, sum) },
 }
