@@ -39,7 +39,7 @@ func observe(options *Options, host *task.Host) (_ *observer, err error) {
 	}
 	if options.Progress != nil {
 		o.display = progress.Start(options.Progress, host.Monitor, options.usesTerminal())
-		host.Log = o.display.Logger(host.Log)
+		host.Log = progress.Logger(host.Log)
 	}
 	o.host = *host
 	return o, nil

@@ -26,15 +26,14 @@ const (
 
 // Limits on counters, which are all held in memory.
 const (
-	MaxCounters    = 10_000
-	MaxCounterName = 256 // bytes, for a group or a name
+	maxCounters    = 10_000
+	maxCounterName = 256 // bytes, for a group or a name
 )
 
 // Counters holds values by group and then by name.
 type Counters map[string]map[string]int64
 
-// Add adds n to a counter.
-func (c Counters) Add(group, name string, n int64) error {
+func (c Counters) add(group, name string, n int64) error {
 	old, known := c[group][name]
 	if !known {
 		if err := c.admit(group, name); err != nil {
@@ -72,19 +71,18 @@ func (c Counters) admit(group, name string) error {
 // CheckCounter reports whether a counter may be added to so many existing ones.
 func CheckCounter(group, name string, existing int) error {
 	switch {
-	case len(group) > MaxCounterName || len(name) > MaxCounterName:
-		return fmt.Errorf("counter %.40q in group %.40q: a name or group may have at most %d bytes", name, group, MaxCounterName)
-	case existing >= MaxCounters && group != Framework:
-		return fmt.Errorf("counter %q in group %q: a job may have at most %d counters; emit such counts as records", name, group, MaxCounters)
+	case len(group) > maxCounterName || len(name) > maxCounterName:
+		return fmt.Errorf("counter %.40q in group %.40q: a name or group may have at most %d bytes", name, group, maxCounterName)
+	case existing >= maxCounters && group != Framework:
+		return fmt.Errorf("counter %q in group %q: a job may have at most %d counters; emit such counts as records", name, group, maxCounters)
 	}
 	return nil
 }
 
-// Merge adds all of other.
-func (c Counters) Merge(other Counters) error {
+func (c Counters) merge(other Counters) error {
 	for group, names := range other {
 		for name, n := range names {
-			if err := c.Add(group, name, n); err != nil {
+			if err := c.add(group, name, n); err != nil {
 				return err
 			}
 		}

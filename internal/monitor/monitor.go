@@ -11,15 +11,6 @@ import (
 	"time"
 )
 
-// The phases of a job, in order. A job has only those that it needs.
-const (
-	Plan   = "plan"
-	Map    = "map"
-	Merge  = "merge" // of spilled runs that are too many to read at once
-	Reduce = "reduce"
-	Commit = "commit"
-)
-
 const (
 	// HeavyKeys is how many of the heaviest keys are kept.
 	HeavyKeys = 10
@@ -27,71 +18,6 @@ const (
 	maxSpans  = 2000
 	maxSpills = 1000
 )
-
-// A Snapshot is the state of a job at one moment. It is plain data.
-type Snapshot struct {
-	Job     string    `json:"job"`
-	Runner  string    `json:"runner"`
-	Start   time.Time `json:"start"`
-	Time    time.Time `json:"time"`            // of the snapshot
-	Error   string    `json:"error,omitempty"` // why the job failed
-	URL     string    `json:"url,omitempty"`   // where a cluster shows the job
-	Status  string    `json:"status,omitempty"`
-	Workers int       `json:"workers"`
-	Memory  int64     `json:"memory"`
-
-	Phases     []Phase           `json:"phases"`
-	Tasks      []Span            `json:"tasks"`
-	Partitions map[int]Partition `json:"partitions"`
-	HeavyKeys  []HeavyKey        `json:"heavy_keys"` // empty if the job combines
-	Spills     []Spill           `json:"spills"`
-	Counters   Counters          `json:"counters"`
-}
-
-// A Phase is one stage of a job.
-type Phase struct {
-	Name  string    `json:"name"`
-	Start time.Time `json:"start"`
-	End   time.Time `json:"end,omitzero"`
-	Done  int64     `json:"done"`  // bytes
-	Total int64     `json:"total"` // zero if unknown
-}
-
-// A Span is a stretch of one worker's time: a task, one key range of a reduce
-// task or, in a job with very many tasks, several in a row.
-type Span struct {
-	Phase   string    `json:"phase"`
-	Task    int       `json:"task"` // the number of the split or partition
-	Count   int       `json:"count"`
-	Worker  int       `json:"worker"`
-	Input   string    `json:"input,omitempty"`
-	Start   time.Time `json:"start"`
-	End     time.Time `json:"end"`
-	Records int64     `json:"records"` // read
-	Failed  bool      `json:"failed,omitempty"`
-}
-
-// A Partition is the size of one reducer's input.
-type Partition struct {
-	Records int64 `json:"records"`
-	Bytes   int64 `json:"bytes"`
-}
-
-// A HeavyKey is one of the groups with the most records.
-type HeavyKey struct {
-	Key       string `json:"key"` // shortened if long
-	Partition int    `json:"partition"`
-	Records   int64  `json:"records"`
-	Bytes     int64  `json:"bytes"`
-}
-
-// A Spill is a run that went to disk or, in a job with very many, several.
-type Spill struct {
-	Time    time.Time `json:"time"`
-	Count   int       `json:"count"`
-	Records int64     `json:"records"`
-	Bytes   int64     `json:"bytes"`
-}
 
 // A Monitor collects a Snapshot. It is safe for concurrent use.
 type Monitor struct {
@@ -168,13 +94,13 @@ func (m *Monitor) SetURL(url string) { m.update(func(s *Snapshot) { s.URL = url 
 
 // AddCounters adds the counters of a task that succeeded.
 func (m *Monitor) AddCounters(counters Counters) (err error) {
-	m.update(func(s *Snapshot) { err = s.Counters.Merge(counters) })
+	m.update(func(s *Snapshot) { err = s.Counters.merge(counters) })
 	return err
 }
 
 // Add adds to one counter.
 func (m *Monitor) Add(group, name string, n int64) (err error) {
-	m.update(func(s *Snapshot) { err = s.Counters.Add(group, name, n) })
+	m.update(func(s *Snapshot) { err = s.Counters.add(group, name, n) })
 	return err
 }
 
@@ -218,8 +144,7 @@ func (m *Monitor) AddSpill(spill Spill) {
 			s.Spills = append(s.Spills, spill)
 			return
 		}
-		last := &s.Spills[maxSpills-1]
-		*last = Spill{spill.Time, last.Count + spill.Count, last.Records + spill.Records, last.Bytes + spill.Bytes}
+		s.Spills[maxSpills-1].add(spill)
 	})
 }
 

@@ -97,7 +97,7 @@ func (d *Display) End(err error) {
 }
 
 // Logger returns a logger whose lines stay clear of the bars.
-func (d *Display) Logger(log *slog.Logger) *slog.Logger {
+func Logger(log *slog.Logger) *slog.Logger {
 	return slog.New(asideHandler{log.Handler()})
 }
 

@@ -162,7 +162,7 @@ func TestBarsShareATerminalWithLogsAndOtherJobs(t *testing.T) {
 			}
 			return a
 		}
-		log := displays[0].Logger(slog.New(slog.NewTextHandler(&out, &slog.HandlerOptions{ReplaceAttr: onlyMessage}))).WithGroup("g").With("k", 1)
+		log := Logger(slog.New(slog.NewTextHandler(&out, &slog.HandlerOptions{ReplaceAttr: onlyMessage}))).WithGroup("g").With("k", 1)
 		for range 3 {
 			time.Sleep(time.Second)
 			log.Info("a")

@@ -105,7 +105,7 @@ var summarized = []string{
 // summary describes a job that has ended. A failed job's error is for the caller
 // to print, so it has a summary only if it has counters of its own.
 func summary(s *monitor.Snapshot) string {
-	job, elapsed, own := human.Text(s.Job), human.Duration(s.Time.Sub(s.Start)), ownCounters(s.Counters)
+	job, elapsed, own := human.Text(s.Job), human.Duration(s.Elapsed()), ownCounters(s.Counters)
 	if s.Error != "" {
 		if own == "" {
 			return ""
@@ -120,11 +120,7 @@ func summary(s *monitor.Snapshot) string {
 		return step + " " + human.Count(builtIn[in]) + " -> " + human.Count(builtIn[out])
 	}
 	text := join(": ", job, "done in "+elapsed) + ", read " + human.Bytes(builtIn[monitor.BytesRead])
-	var spilled int64
-	for _, spill := range s.Spills {
-		spilled += spill.Bytes
-	}
-	if spilled > 0 {
+	if spilled := s.Spilled().Bytes; spilled > 0 {
 		text += ", spilled " + human.Bytes(spilled)
 	}
 	text += ", wrote " + human.Bytes(builtIn[monitor.BytesWritten]) + "\n"

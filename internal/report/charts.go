@@ -18,12 +18,12 @@ const maxColumns = 200
 func (p *page) timeline(job *Job) {
 	block := func(class string, start, end time.Time, label, tip string) {
 		p.add(`<i class="%s" style="left:%.2f%%;width:%.2f%%" title="%s">%s</i>`,
-			class, 100*ratio(start.Sub(job.Start), job.elapsed()), 100*ratio(end.Sub(start), job.elapsed()), tip, label)
+			class, 100*ratio(start.Sub(job.Start), job.Elapsed()), 100*ratio(end.Sub(start), job.Elapsed()), tip, label)
 	}
 	p.add(`<section class="timeline"><h2>Timeline</h2><div class="lanes"><span>phase</span><div>`)
 	for _, phase := range job.Phases {
 		took, label := phase.End.Sub(phase.Start), ""
-		if ratio(took, job.elapsed()) > 0.06 {
+		if ratio(took, job.Elapsed()) > 0.06 {
 			label = phase.Name
 		}
 		block(phase.Name, phase.Start, phase.End, label, phase.Name+": "+human.Duration(took))
@@ -40,7 +40,7 @@ func (p *page) timeline(job *Job) {
 			if span.Failed {
 				class = "failed"
 			}
-			if ratio(length(span), job.elapsed()) > 0.08 {
+			if ratio(length(span), job.Elapsed()) > 0.08 {
 				label = taskName(span)
 			}
 			block("task "+class, span.Start, span.End, label, describe(span))
@@ -49,7 +49,7 @@ func (p *page) timeline(job *Job) {
 	}
 	p.add(`<span></span><p class="axis"><span>0</span>`)
 	for quarter := range time.Duration(4) {
-		p.add(`<span>%s</span>`, human.Duration(job.elapsed()*(quarter+1)/4))
+		p.add(`<span>%s</span>`, human.Duration(job.Elapsed()*(quarter+1)/4))
 	}
 	p.add(`</p></div></section>`)
 }
@@ -138,7 +138,7 @@ func (p *page) spills(job *Job) {
 		columns = append(columns, column{spill.Bytes, monitor.Merge, at, tip})
 	}
 	p.chart(columns)
-	all := allSpills(job)
+	all := job.Spilled()
 	p.add(`<p class="note">%s went to disk, with %s in %s.</p>`,
 		human.Plural(int64(all.Count), "sorted run"), human.Plural(all.Records, "record"), human.Bytes(all.Bytes))
 }

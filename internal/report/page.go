@@ -51,8 +51,6 @@ func renderPage(doc document) ([]byte, error) {
 	return p.Bytes(), nil
 }
 
-func (j *Job) elapsed() time.Duration { return j.Time.Sub(j.Start) }
-
 func (j *Job) outcome() string {
 	if j.Error != "" {
 		return "failed"
@@ -67,13 +65,13 @@ func (p *page) workflow(doc document) {
 	}
 	var longest time.Duration
 	for i := range doc.Jobs {
-		longest = max(longest, doc.Jobs[i].elapsed())
+		longest = max(longest, doc.Jobs[i].Elapsed())
 	}
 	p.add(`<table><tr><th>Job<th>Outcome<th class="n">Time<th>`)
 	for i := range doc.Jobs {
 		job, number := &doc.Jobs[i], doc.Omitted+i+1
-		p.add(`<tr><td><a href="#job%d">%d. %s</a><td>%s<td class="n">%s`, number, number, job.Job, job.outcome(), human.Duration(job.elapsed()))
-		p.meter(job.outcome(), ratio(job.elapsed(), longest))
+		p.add(`<tr><td><a href="#job%d">%d. %s</a><td>%s<td class="n">%s`, number, number, job.Job, job.outcome(), human.Duration(job.Elapsed()))
+		p.meter(job.outcome(), ratio(job.Elapsed(), longest))
 	}
 	p.add(`</table></section></nav>`)
 }
@@ -112,21 +110,14 @@ func (p *page) job(number int, job *Job) {
 	p.add(`</div></article>`)
 }
 
-func allSpills(job *Job) (all monitor.Spill) {
-	for _, spill := range job.Spills {
-		all.Count, all.Records, all.Bytes = all.Count+spill.Count, all.Records+spill.Records, all.Bytes+spill.Bytes
-	}
-	return all
-}
-
 func (p *page) totals(job *Job) {
 	builtIn := job.Counters[monitor.Framework]
 	p.add(`<dl>`)
 	for _, total := range [][2]string{
-		{"Time", human.Duration(job.elapsed())},
+		{"Time", human.Duration(job.Elapsed())},
 		{"Read", human.Bytes(builtIn[monitor.BytesRead])},
 		{"Shuffled", human.Bytes(builtIn[monitor.ShuffleBytes])},
-		{"Spilled", human.Bytes(allSpills(job).Bytes)},
+		{"Spilled", human.Bytes(job.Spilled().Bytes)},
 		{"Written", human.Bytes(builtIn[monitor.BytesWritten])},
 	} {
 		p.add(`<div><dt>%s<dd>%s</div>`, total[0], total[1])
@@ -171,7 +162,7 @@ func (p *page) phases(job *Job) {
 			data = human.Bytes(phase.Done)
 		}
 		p.add(`<tr><td>%s<td class="n">%s<td class="n">%s`, phase.Name, data, human.Duration(took))
-		p.meter(phase.Name, ratio(took, job.elapsed()))
+		p.meter(phase.Name, ratio(took, job.Elapsed()))
 	}
 	p.add(`</table></section>`)
 }
