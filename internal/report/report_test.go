@@ -80,6 +80,14 @@ Map task 0 (k) took 10s; the median is 1s.`
 	}
 }
 
+func TestSharesHaveNoExponent(t *testing.T) {
+	for whole, want := range map[int64]string{3: "33%", 400: "0.25%", 100_000: "0.001%", 10_000_000: "<0.001%"} {
+		if got := percent(1, whole); got != want {
+			t.Errorf("1 of %d is %s, want %s", whole, got, want)
+		}
+	}
+}
+
 func TestManyPartitionsKeepTheirOutlier(t *testing.T) {
 	job := skewedJob("job")
 	for n := range 100_000 {

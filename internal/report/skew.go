@@ -80,9 +80,12 @@ func length(span monitor.Span) time.Duration { return span.End.Sub(span.Start) }
 func ratio[N ~int64](part, whole N) float64 { return float64(part) / float64(max(whole, 1)) }
 
 func percent[N ~int64](part, whole N) string {
-	share := 100 * ratio(part, whole)
-	if share < 10 {
+	switch share := 100 * ratio(part, whole); {
+	case share < 0.001:
+		return "<0.001%"
+	case share < 10:
 		return fmt.Sprintf("%.2g%%", share)
+	default:
+		return fmt.Sprintf("%.0f%%", share)
 	}
-	return fmt.Sprintf("%.0f%%", share)
 }
