@@ -2,16 +2,13 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/howdah-mr/howdah/conf"
 )
@@ -81,8 +78,8 @@ func isBool(f *flag.Flag) bool {
 // configuration: that of HADOOP_CONF_DIR, then the files, then the other two.
 func ConfFlags(flags *flag.FlagSet) (load func() (*conf.Configuration, error)) {
 	var files, settings []string
-	flags.Func("D", "set a configuration key, as `KEY=VALUE` (repeatable)", Append(&settings))
-	flags.Func("conf", "read configuration from a Hadoop XML `FILE` (repeatable)", Append(&files))
+	flags.Func("D", "set a configuration key, as `KEY=VALUE` (repeatable)", appendTo(&settings))
+	flags.Func("conf", "read configuration from a Hadoop XML `FILE` (repeatable)", appendTo(&files))
 	encoding := flags.String("encoding", "", "the `NAME` of the input's text encoding, such as gbk (default: bytes as they are)")
 	return func() (*conf.Configuration, error) {
 		c := conf.New()
@@ -108,8 +105,7 @@ func ConfFlags(flags *flag.FlagSet) (load func() (*conf.Configuration, error)) {
 	}
 }
 
-// Append returns a flag function that collects each use in list.
-func Append(list *[]string) func(string) error {
+func appendTo(list *[]string) func(string) error {
 	return func(value string) error {
 		*list = append(*list, value)
 		return nil
@@ -124,59 +120,6 @@ func (e UsageError) Error() string { return e.message }
 // Usagef returns a UsageError that points to the command's help.
 func Usagef(flags *flag.FlagSet, format string, args ...any) error {
 	return UsageError{fmt.Sprintf(format, args...) + "\nSee " + flags.Name() + " -help."}
-}
-
-// A Status is an error that chooses the program's exit status.
-type Status struct {
-	Code int
-	Err  error
-}
-
-func (s Status) Error() string { return s.Err.Error() }
-func (s Status) Unwrap() error { return s.Err }
-
-// SignalContext returns a context that Ctrl-C, SIGTERM and SIGHUP cancel, so that
-// a job can clean up. A second signal ends the program at once. A closed standard
-// output becomes an error from Write, for the same reason.
-func SignalContext() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) { // as under nohup
-			signal.Notify(signals, s)
-		}
-	}
-	go func() {
-		s := (<-signals).(syscall.Signal)
-		signal.Stop(signals)
-		cancel(Status{128 + int(s), fmt.Errorf("stopped by a signal (%v)", s)})
-	}()
-	return ctx
-}
-
-// Exit ends the program: with status 0 if err is nil, 2 for bad usage, 128 plus
-// the number of a signal, and otherwise 1.
-func Exit(name string, err error) {
-	code := 1
-	var status Status
-	switch {
-	case err == nil || errors.Is(err, flag.ErrHelp):
-		os.Exit(0)
-	case closedStdout(err):
-		os.Exit(128 + int(syscall.SIGPIPE))
-	case errors.As(err, &status):
-		code = status.Code
-	case errors.As(err, new(UsageError)):
-		code = 2
-	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
-	os.Exit(code)
-}
-
-func closedStdout(err error) bool {
-	var failed *os.PathError
-	return errors.As(err, &failed) && failed.Path == os.Stdout.Name() && errors.Is(failed, syscall.EPIPE)
 }
 
 // Version returns the version that the program was built from.
