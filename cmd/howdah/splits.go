@@ -2,18 +2,14 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
-	"flag"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
-	"io"
-	"os"
+	"strconv"
 
-	"github.com/howdah-mr/howdah/conf"
 	"github.com/howdah-mr/howdah/format"
 	"github.com/howdah-mr/howdah/internal/cli"
-	"github.com/howdah-mr/howdah/internal/listing"
-	"github.com/howdah-mr/howdah/storage"
 )
 
 // splits prints how a job would cut its input into lines.
@@ -37,58 +33,59 @@ func splits(args []string) error {
 	})
 }
 
-// An inspection is a command that reads input without running a job.
-type inspection struct {
-	conf  *conf.Configuration
-	env   *format.Env
-	files []storage.Info
-	out   *bufio.Writer
+// A splitPrinter writes a plan. Its writer keeps the first error for Flush.
+type splitPrinter struct {
+	*bufio.Writer
+	env *format.Env
 }
 
-// inspect parses a command line of flags and inputs, and calls show.
-func inspect(flags *flag.FlagSet, args []string, show func(context.Context, *inspection) error) error {
-	loadConf := cli.ConfFlags(flags)
-	paths, err := cli.Parse(flags, args)
-	if err != nil {
-		return err
+func (p splitPrinter) table(plan []format.Split) {
+	const row = "%7v  %13v  %11v  %s\n"
+	fmt.Fprintf(p, row, "split", "start", "length", "path")
+	for i, split := range plan {
+		fmt.Fprintf(p, row, i, split.Start, splitLength(split), visible(split.Path))
 	}
-	if len(paths) == 0 {
-		return cli.Usagef(flags, "name an input, or - for standard input")
-	}
-	c, err := loadConf()
-	if err != nil {
-		return err
-	}
-	ctx, store := context.Background(), storage.New(c)
-	defer store.Close()
-	files, err := listing.List(ctx, store, c, paths)
-	if err != nil {
-		return err
-	}
-	in := &inspection{c, format.NewEnv(c, store), files, bufio.NewWriterSize(os.Stdout, 64<<10)}
-	counts := map[string]int64{}
-	in.env.Count = func(_, name string, n int64) { counts[name] += n }
-	err = cmp.Or(show(ctx, in), in.out.Flush())
-	for name, n := range counts { // of what was skipped
-		fmt.Fprintf(os.Stderr, "%s: %s=%d\n", flags.Name(), name, n)
-	}
-	return err
 }
 
-// eachBatch calls use with the records of a split, a few at a time.
-func eachBatch[K, V any](ctx context.Context, env *format.Env, input format.Input[K, V], split format.Split, use func([]format.Record[K, V]) error) error {
-	r, err := input.Open(ctx, env, split)
-	if err != nil {
+func splitLength(split format.Split) string {
+	if split.Stream {
+		return "unknown"
+	}
+	return strconv.FormatInt(split.Length, 10)
+}
+
+// jsonLines writes an object for each split, without holding its records.
+func (p splitPrinter) jsonLines(ctx context.Context, plan []format.Split, withRecords bool) error {
+	for _, split := range plan {
+		path, err := json.Marshal(split.Path)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(p, `{"path": %s, "start": %d, "length": %d`, path, split.Start, split.Length)
+		if withRecords {
+			fmt.Fprint(p, `, "records": [`)
+			if err := p.jsonRecords(ctx, split); err != nil {
+				return err
+			}
+			fmt.Fprint(p, "]")
+		}
+		fmt.Fprintln(p, "}")
+	}
+	return nil
+}
+
+func (p splitPrinter) jsonRecords(ctx context.Context, split format.Split) error {
+	separator := ""
+	var text []byte
+	return eachBatch(ctx, p.env, format.Lines(), split, func(lines []format.Record[int64, string]) error {
+		text = text[:0]
+		for _, line := range lines {
+			text = append(append(text, separator...), `{"offset": `...)
+			text = append(strconv.AppendInt(text, line.Key, 10), `, "value_b64": "`...)
+			text = append(base64.StdEncoding.AppendEncode(text, []byte(line.Value)), `"}`...)
+			separator = ", "
+		}
+		_, err := p.Write(text)
 		return err
-	}
-	batch := make([]format.Record[K, V], 128)
-	for err == nil {
-		var n int
-		n, err = r.Read(batch)
-		err = cmp.Or(use(batch[:n]), err)
-	}
-	if err == io.EOF { //nolint:errorlint // only a bare EOF is a clean end
-		err = nil
-	}
-	return cmp.Or(err, r.Close())
+	})
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/howdah-mr/howdah/format"
 	"github.com/howdah-mr/howdah/internal/compress"
+	"github.com/howdah-mr/howdah/internal/human"
 )
 
 const (
@@ -73,10 +74,10 @@ func (p splitPrinter) sample(ctx context.Context, number int, split format.Split
 }
 
 func (p splitPrinter) lines(s splitSample) {
-	fmt.Fprintf(p, "split %d: %s, start %d, length %s, %s\n", s.number, visible(s.Path), s.Start, splitLength(s.Split), counted(s.count, "line"))
+	fmt.Fprintf(p, "split %d: %s, start %d, length %s, %s\n", s.number, visible(s.Path), s.Start, splitLength(s.Split), human.Plural(s.count, "line"))
 	for i, line := range s.lines {
 		if hidden := s.count - int64(len(s.lines)); i == linesAtEachEnd && hidden > 0 {
-			fmt.Fprintf(p, "%10s  (%s)\n", "", counted(hidden, "more line"))
+			fmt.Fprintf(p, "%10s  (%s)\n", "", human.Plural(hidden, "more line"))
 		}
 		fmt.Fprintf(p, "%10d  %s\n", line.Key, excerpt(line.Value, lineExcerpt))
 	}
@@ -111,20 +112,13 @@ func (p splitPrinter) cut(ctx context.Context, s splitSample, owner int, nextLin
 	}
 	indent := strings.Repeat(" ", 4+columns(left))
 	fmt.Fprintf(p, "cut at byte %d\n    %s|%s%s\n%s|%s\n", s.Start, left, shared, rest, indent, strings.Repeat("^", columns(shared)))
-	fmt.Fprintf(p, "    split %d reads %s past this cut, to finish its last line\n", owner, counted(overhang, "byte"))
+	fmt.Fprintf(p, "    split %d reads %s past this cut, to finish its last line\n", owner, human.Plural(overhang, "byte"))
 	if s.count > 0 {
 		fmt.Fprintf(p, "    split %d skips as much, and starts at byte %d\n\n", s.number, nextLine)
 	} else {
 		fmt.Fprintf(p, "    split %d lies inside that line, and skips all that it holds\n\n", s.number)
 	}
 	return nil
-}
-
-func counted(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // excerpt shows about the first limit bytes of text.
