@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/howdah-mr/howdah/examples/internal/allocs"
 	"github.com/howdah-mr/howdah/howdahtest"
 )
 
@@ -23,3 +24,5 @@ func TestBadLines(t *testing.T) {
 		}
 	}
 }
+
+func TestNoAllocationPerRecord(t *testing.T) { allocs.Check(t, invertedIndex) }

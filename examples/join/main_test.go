@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/howdah-mr/howdah"
+	"github.com/howdah-mr/howdah/examples/internal/allocs"
 	"github.com/howdah-mr/howdah/howdahtest"
 )
 
@@ -47,3 +48,5 @@ func TestBadLines(t *testing.T) {
 		}
 	}
 }
+
+func TestNoAllocationPerRecord(t *testing.T) { allocs.Check(t, join, "users", "log") }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/howdah-mr/howdah/examples/internal/allocs"
 	"github.com/howdah-mr/howdah/howdahtest"
 )
 
@@ -41,3 +42,5 @@ func TestBadLines(t *testing.T) {
 		}
 	}
 }
+
+func TestNoAllocationPerRecord(t *testing.T) { allocs.Check(t, sessions) }
