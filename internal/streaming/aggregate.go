@@ -59,7 +59,7 @@ func (a aggregator) reduce(t *howdah.Task, shuffled aggregateKey, values howdah.
 	}
 	result, err := aggregate(function, values.All())
 	if err != nil {
-		return fail(t, fmt.Errorf("aggregate: key %.200q: %w", key, err))
+		return failTask(t, fmt.Errorf("aggregate: key %.200q: %w", key, err))
 	}
 	out.Emit(id, result)
 	return nil

@@ -19,7 +19,7 @@ type arguments struct {
 	shipped         []string // the paths given to -file
 	defines         []string // from -D
 	jobconfs        []string
-	environment     []string
+	cmdenv          []string
 	single          map[string]string // options of which the first counts
 	lazy            bool
 	own             []string // howdah's flags, as they were given
@@ -95,7 +95,7 @@ func (a *arguments) option(name string) (take func(value string), several bool) 
 	case "jobconf":
 		return add(&a.jobconfs), false
 	case "cmdenv":
-		return add(&a.environment), false
+		return add(&a.cmdenv), false
 	case "output", "mapper", "combiner", "reducer", "numReduceTasks", "partitioner", "inputformat", "outputformat", "io", "fs",
 		"jt", "libjars", "mapdebug", "reducedebug": // these four mean nothing without a cluster
 		return func(value string) {
@@ -125,7 +125,7 @@ func (a *arguments) check() error {
 			}
 		}
 	}
-	for _, variable := range a.environment {
+	for _, variable := range a.cmdenv {
 		if name, _, ok := strings.Cut(variable, "="); !ok || name == "" {
 			return fmt.Errorf("-cmdenv takes NAME=VALUE, but %q has no name or no value", name)
 		}

@@ -51,7 +51,7 @@ func (s *settings) environment(a *arguments, log *slog.Logger) environment {
 		variables = append(variables, variableName(key)+"="+value)
 	}
 
-	e := environment{base: os.Environ(), cmdenv: a.environment}
+	e := environment{base: os.Environ(), cmdenv: a.cmdenv}
 	slices.SortStableFunc(variables, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 	room := maxVariables
 	for _, variable := range variables {

@@ -1,185 +1,120 @@
 package streaming
 
 import (
-	"io"
-	"iter"
+	"cmp"
+	"fmt"
+	"log/slog"
+	"slices"
 	"strconv"
-	"sync"
+	"strings"
+	"time"
 
 	"github.com/howdah-mr/howdah"
-	"github.com/howdah-mr/howdah/format"
-	"github.com/howdah-mr/howdah/internal/coder"
-	"github.com/howdah-mr/howdah/internal/monitor"
+	"github.com/howdah-mr/howdah/internal/streaming/child"
 	"github.com/howdah-mr/howdah/internal/task"
+	"github.com/howdah-mr/howdah/storage"
 )
 
-const jobName = "streaming"
+// A job is all that the arguments and the configuration decide.
+type job struct {
+	mapper, combiner, reducer *command // nil where no process is needed
+	unfolder                  *command // the first after the mapper, if a repeatFolder stands between them
+	aggregate, mapOnly        bool
 
-// A keying converts between the keys of commands and those of the shuffle.
-type keying[K any] struct {
-	emitter func(out *howdah.Emitter[K, string]) emitFunc
-	key     func(shuffled K) string
+	mapIn, mapOut, reduceIn, reduceOut protocol
+
+	inputClass, outputClass string
+	shuffled                pairTypes
+	keys                    keyRules
+	largestFirst            bool // the order of the splits
+	splits                  int  // known once they are planned
+
+	timeout        time.Duration
+	anyExitIsFine  bool
+	reporterPrefix string
+	environment    environment
+	secrets        *strings.Replacer
+
+	scratch string // holds the folders of the tasks
+	reaper  *child.Reaper
 }
 
-func emitPlain(out *howdah.Emitter[string, string]) emitFunc { return out.Emit }
+// newJob checks all that can be checked before any input is read, and completes the options.
+func newJob(a *arguments, options *howdah.Options) (*job, error) {
+	c := options.Conf
+	s := &settings{conf: c}
+	reducers := cmp.Or(options.Reducers, get(s, c.Int, reducersKey, 1))
+	if a.single["reducer"] == "NONE" {
+		reducers = 0
+	}
+	c.Set(reducersKey, strconv.Itoa(reducers))
+	c.Set(task.OldNamesKey, "true")
+	if a.lazy {
+		c.Set(task.LazyOutputKey, "true")
+	}
+	options.Files = slices.Concat(a.files, a.shipped, s.list("mapreduce.job.cache.files"))
+	options.Archives = slices.Concat(a.archives, s.list("mapreduce.job.cache.archives"))
 
-func (j *job) build() howdah.Runnable {
-	written := j.shuffled
-	if j.reducer != nil {
-		written = typesOf(j.reduceOut)
-	} else if j.aggregate {
-		written = textPairs
+	j := &job{
+		mapOnly:        reducers == 0,
+		largestFirst:   reducers == 0 && options.Output != storage.Stdio,
+		mapIn:          s.protocol(mapInputKey),
+		mapOut:         s.protocol(mapOutputKey),
+		reduceIn:       s.protocol(reduceInputKey),
+		reduceOut:      s.protocol(reduceOutputKey),
+		anyExitIsFine:  !get(s, c.Bool, "stream.non.zero.exit.is.failure", true),
+		reporterPrefix: s.text("stream.stderr.reporter.prefix", "reporter:"),
+		secrets:        secretMasker(c, a.cmdenv),
 	}
-	output := func() format.Output[string, string] { return newOutput(j.outputClass, written) }
-	switch {
-	case j.mapOnly:
-		return howdah.MapOnlyTo(jobName, newMapper(j, emitPlain), output)
-	case j.aggregate:
-		keys := aggregateKeying(j.keys)
-		return shuffledJob(j, keys, howdah.ReduceTo(aggregator{keys}.reduce, output))
+	var err error
+	j.timeout, err = c.Duration(timeoutKey, 0, time.Millisecond)
+	s.fail(err)
+	j.chooseCommands(s, a, options)
+	j.chooseFormats(s, a)
+	if !j.mapOnly {
+		j.keys = s.keyRules(a.single["partitioner"], j.shuffled)
 	}
-	keys := j.keys.keying()
-	if j.reducer != nil {
-		return shuffledJob(j, keys, howdah.ReducePartitionTo(reduceBy(j, j.reducer, keys, j.reduceOut.cut, emitPlain), output))
+	// A report tells how many records each key and partition had, as the shuffle saw them.
+	if j.mapper != nil && j.mapOut.framing != rawBytes && options.Report == "" {
+		j.unfolder = cmp.Or(j.combiner, j.reducer)
 	}
-	identity := func(_ *howdah.Task, key string, values howdah.Values[string, string], out *howdah.Emitter[string, string]) error {
-		key = keys.key(key)
-		for value := range values.All() {
-			out.Emit(key, value)
-		}
-		return nil
-	}
-	return shuffledJob(j, keys, howdah.ReduceTo(identity, output))
+	j.environment = s.environment(a, cmp.Or(options.Logger, slog.New(slog.DiscardHandler)))
+	return j, s.err
 }
 
-func shuffledJob[K any](j *job, keys keying[K], reducer howdah.Reducer[K, string]) howdah.Job[K, string] {
-	job := howdah.Job[K, string]{Name: jobName, Map: newMapper(j, keys.emitter), Reduce: reducer}
-	if j.combiner != nil {
-		job.CombineGroups = reduceBy(j, j.combiner, keys, combinerCut(j.mapOut, j.reduceIn, j.reduceOut), keys.emitter)
-	}
-	if j.keys.custom || j.aggregate {
-		job.Partition = func(key K, reducers int) int { return coder.Partition(j.keys.hash(keys.key(key)), reducers) }
-	}
-	return job
-}
-
-// mapBy returns the mapper for an input whose records have these types.
-func mapBy[KI, VI, K any](j *job, input format.Input[KI, VI], keys datum[KI], values datum[VI], emitter func(*howdah.Emitter[K, string]) emitFunc) howdah.Mapper[K, string] {
-	planned := func() format.Input[KI, VI] { return hadoopSplits[KI, VI]{input, j} }
-	return howdah.Map(planned, func(t *howdah.Task, records iter.Seq2[KI, VI], out *howdah.Emitter[K, string]) error {
-		emit := emitter(out)
-		if j.mapper == nil {
-			var arena coder.Arena
-			var buf []byte
-			for key, value := range records {
-				buf = keys.text(buf[:0], key)
-				size := len(buf)
-				buf = values.text(buf, value)
-				both := arena.String(buf)
-				emit(both[:size], both[size:])
-			}
+func (j *job) chooseCommands(s *settings, a *arguments, options *howdah.Options) {
+	finder := newFinder(a.shipped, slices.Concat(options.Files, options.Archives))
+	choose := func(role string, classes ...string) *command {
+		text, given := a.single[role]
+		if !given || slices.Contains(classes, strings.TrimSpace(text)) {
 			return nil
 		}
-		return j.runMapper(t, func(w io.Writer) error { return feed(w, j.mapIn, keys, values, records) }, emit)
-	})
-}
-
-func (j *job) runMapper(t *howdah.Task, feed func(io.Writer) error, emit emitFunc) error {
-	f := filter{command: j.mapper, feed: feed, output: j.mapOut, cut: j.mapOut.cut, emit: emit, wanted: func() bool { return true }}
-	if j.unfolder == nil {
-		return j.run(t, f)
-	}
-	folder := newRepeatFolder((*task.Context)(t).MaxRecord()/2, emit)
-	f.emit = folder.emit
-	if err := j.run(t, f); err != nil {
-		return err
-	}
-	folder.flush()
-	t.Count(howdah.Framework, monitor.MapOutputRecords, folder.records)
-	t.Count(howdah.Framework, monitor.MapOutputBytes, folder.bytes)
-	if j.combiner != nil {
-		t.Count(howdah.Framework, monitor.CombineInputRecords, folder.records)
-	}
-	return nil
-}
-
-// reduceBy returns the function that passes a partition through a reducer or a combiner.
-func reduceBy[K, KO any](j *job, c *command, keys keying[K], cut cutFunc, emitter func(*howdah.Emitter[KO, string]) emitFunc) func(*howdah.Task, iter.Seq2[K, howdah.Values[K, string]], *howdah.Emitter[KO, string]) error {
-	keyDatum, valueDatum := j.shuffled.data()
-	return func(t *howdah.Task, groups iter.Seq2[K, howdah.Values[K, string]], out *howdah.Emitter[KO, string]) error {
-		hasInput := make(chan bool, 1)
-		var repeats int64
-		if c == j.reducer {
-			defer func() { t.Count(howdah.Framework, monitor.ReduceInputRecords, repeats) }()
+		c, err := finder.command(role, text, classes)
+		if err != nil {
+			s.fail(fmt.Errorf("-%s: %w", role, err))
 		}
-		pairs := func(yield func(key, value string) bool) {
-			defer close(hasInput)
-			first := true
-			for shuffled, values := range groups {
-				if first {
-					hasInput <- true
-					first = false
-				}
-				key := keys.key(shuffled)
-				for value := range values.All() {
-					count := uint32(1)
-					if c == j.unfolder {
-						value, count = unfold(value)
-						repeats += int64(count - 1)
-					}
-					for range count {
-						if !yield(key, value) {
-							return
-						}
-					}
-				}
-			}
-		}
-		return j.run(t, filter{
-			command: c,
-			feed:    func(w io.Writer) error { return feed(w, j.reduceIn, keyDatum, valueDatum, pairs) },
-			output:  j.reduceOut, cut: cut, emit: emitter(out),
-			wanted: sync.OnceValue(func() bool { return <-hasInput }),
-		})
+		return c
 	}
+	if j.mapper = choose("mapper", identityMapper); j.mapOnly {
+		return
+	}
+	// The built-in combiners would change nothing in the output.
+	j.combiner = choose("combiner", identityReducer, aggregateCombiner)
+	j.reducer = choose("reducer", identityReducer, aggregateReducer, "aggregate")
+	j.aggregate = slices.Contains([]string{"aggregate", aggregateReducer}, strings.TrimSpace(a.single["reducer"]))
 }
 
-// pairTypes are the Writables that Hadoop would hold a key and a value in. They
-// decide how the pair is written.
-type pairTypes int
-
-const (
-	textPairs   pairTypes = iota
-	keysOnly              // Text and NullWritable
-	bytePairs             // BytesWritable
-	offsetPairs           // LongWritable and Text, with the key in decimal
-)
-
-func typesOf(output protocol) pairTypes {
-	switch output.framing {
-	case keyLines:
-		return keysOnly
-	case rawBytes:
-		return bytePairs
+func (j *job) chooseFormats(s *settings, a *arguments) {
+	j.inputClass = s.class("-inputformat", a.single["inputformat"],
+		textInput, keyValueInput, sequenceInput, sequenceAsTextInput, nLineInput, combinedInput)
+	j.outputClass = s.class("-outputformat", a.single["outputformat"], textOutput, sequenceOutput)
+	if get(s, s.conf.Bool, "stream.map.input.ignoreKey", j.inputClass == textInput) && j.mapIn.framing == textLines {
+		j.mapIn.framing = valueLines
 	}
-	return textPairs
-}
-
-func (p pairTypes) data() (keys, values datum[string]) {
-	switch p {
-	case keysOnly:
-		return textDatum(), bytesDatum()
-	case bytePairs:
-		return bytesDatum(), bytesDatum()
-	case offsetPairs:
-		raw := offsetDatum().raw
-		return datum[string]{appendString, func(dst []byte, key string) []byte { return raw(dst, offsetOf(key)) }}, textDatum()
+	switch {
+	case j.mapper != nil:
+		j.shuffled = typesOf(j.mapOut)
+	case j.inputClass == textInput || j.inputClass == nLineInput || j.inputClass == combinedInput:
+		j.shuffled = offsetPairs
 	}
-	return textDatum(), textDatum()
-}
-
-// offsetOf reads a key of offsetPairs. Only a combiner could have made it no number.
-func offsetOf(key string) int64 {
-	offset, _ := strconv.ParseInt(key, 10, 64)
-	return offset
 }

@@ -20,9 +20,9 @@ const (
 
 // keyRules are how keys are sorted and partitioned.
 type keyRules struct {
-	order  *keyfield.Order // nil for the order of bytes
-	hash   func(key string) int32
-	custom bool // the shuffle's own hash would not do
+	order      *keyfield.Order // nil for the order of bytes
+	hash       func(key string) int32
+	customHash bool // the shuffle's own hash would not do
 }
 
 func (s *settings) keyRules(partitioner string, types pairTypes) keyRules {
@@ -33,7 +33,7 @@ func (s *settings) keyRules(partitioner string, types pairTypes) keyRules {
 
 	var options string
 	if types == offsetPairs {
-		options = "-n"
+		options, r.customHash = "-n", true
 		r.hash = func(key string) int32 { return int32(offsetOf(key)) }
 	}
 	if s.class(comparatorKey, s.text(comparatorKey, ""), comparators...) != textComparator {
@@ -44,7 +44,7 @@ func (s *settings) keyRules(partitioner string, types pairTypes) keyRules {
 		if r.order, err = keyfield.NewOrder(options, separator); err != nil {
 			s.fail(fmt.Errorf("%s: %w", comparatorOptionsKey, err))
 		}
-		r.custom = true
+		r.customHash = true
 	}
 	if s.class("-partitioner", cmp.Or(partitioner, s.text(partitionerKey, "")), hashPartitioner, fieldPartitioner) == fieldPartitioner {
 		options = s.text(partitionerOptionsKey, "")
@@ -54,11 +54,18 @@ func (s *settings) keyRules(partitioner string, types pairTypes) keyRules {
 		if r.hash, err = keyfield.NewHash(options, separator); err != nil {
 			s.fail(fmt.Errorf("%s: %w", partitionerOptionsKey, err))
 		}
-		r.custom = true
+		r.customHash = true
 	}
-	r.custom = r.custom || types == offsetPairs
 	return r
 }
+
+// A keying converts between the keys of commands and those of the shuffle.
+type keying[K any] struct {
+	emitter func(out *howdah.Emitter[K, string]) emitFunc
+	key     func(shuffled K) string
+}
+
+func emitPlain(out *howdah.Emitter[string, string]) emitFunc { return out.Emit }
 
 func (r keyRules) keying() keying[string] {
 	if r.order == nil {

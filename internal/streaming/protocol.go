@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"strconv"
 	"strings"
 
 	"github.com/howdah-mr/howdah/internal/compress"
 	"github.com/howdah-mr/howdah/internal/lines"
 	"github.com/howdah-mr/howdah/internal/mem"
 	"github.com/howdah-mr/howdah/internal/streaming/keyfield"
-	"github.com/howdah-mr/howdah/writable"
 )
 
 // feedSize is about how many bytes are written to a command at once.
@@ -159,27 +157,6 @@ func readRaw(r *bufio.Reader, limit int, emit emitFunc) error {
 			return err
 		}
 		emit(key, value)
-	}
-}
-
-// A datum tells how a key or a value is written: in a line, and under rawbytes,
-// where all but a BytesWritable is in its wire form.
-type datum[T any] struct{ text, raw func(dst []byte, v T) []byte }
-
-func appendString(dst []byte, s string) []byte { return append(dst, s...) }
-
-func bytesDatum() datum[string] { return datum[string]{appendString, appendString} }
-
-func textDatum() datum[string] {
-	return datum[string]{appendString, func(dst []byte, s string) []byte {
-		return append(writable.AppendVLong(dst, int64(len(s))), s...)
-	}}
-}
-
-func offsetDatum() datum[int64] {
-	return datum[int64]{
-		func(dst []byte, n int64) []byte { return strconv.AppendInt(dst, n, 10) },
-		func(dst []byte, n int64) []byte { return binary.BigEndian.AppendUint64(dst, uint64(n)) },
 	}
 }
 

@@ -65,6 +65,12 @@ func get[T any](s *settings, getter func(key string, def T) (T, error), key stri
 
 func (s *settings) text(key, def string) string { return get(s, s.conf.String, key, def) }
 
+func (s *settings) list(key string) []string {
+	items, err := s.conf.Strings(key)
+	s.fail(err)
+	return items
+}
+
 func (s *settings) separator(key string) string { return cmp.Or(s.text(key, ""), "\t") }
 
 // class returns the known class that has this name, in full or without its

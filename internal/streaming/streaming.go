@@ -3,51 +3,63 @@
 package streaming
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
-	"log/slog"
-	"slices"
-	"strconv"
+	"os"
 	"strings"
-	"time"
 
 	"github.com/howdah-mr/howdah"
 	"github.com/howdah-mr/howdah/internal/cli"
 	"github.com/howdah-mr/howdah/internal/scratch"
 	"github.com/howdah-mr/howdah/internal/streaming/child"
-	"github.com/howdah-mr/howdah/internal/task"
-	"github.com/howdah-mr/howdah/storage"
 )
+
+const usage = `Usage: howdah streaming -input PATH... -output FOLDER [options]
+
+Runs a Hadoop Streaming job on this machine, with the arguments of mapred streaming.
+
+  -mapper COMMAND           reads lines, and writes KEY<tab>VALUE lines
+  -combiner COMMAND         shrinks each mapper's sorted output
+  -reducer COMMAND          reads those lines sorted by key; or aggregate, or NONE
+  -numReduceTasks NUMBER    the number of parts (default 1); with 0 nothing is sorted
+  -files PATH[#ALIAS],...   put in each task's folder (also -file and -cacheFile)
+  -archives PATH[#ALIAS],...
+                            unpacked in each task's folder (also -cacheArchive)
+  -cmdenv NAME=VALUE        a variable for the commands
+  -D KEY=VALUE              a configuration key (also -jobconf)
+  -conf FILE                configuration in Hadoop's XML
+  -partitioner CLASS        HashPartitioner or KeyFieldBasedPartitioner
+  -inputformat CLASS        such as KeyValueTextInputFormat or NLineInputFormat
+  -outputformat CLASS       TextOutputFormat or SequenceFileOutputFormat
+  -io ID                    text, keyonlytext or rawbytes
+  -lazyOutput               write no empty parts
+
+As for every job: -memory SIZE, -workers NUMBER, -tmp FOLDER, -encoding NAME,
+-report FILE, -overwrite, -quiet. An input or the output may be - for standard
+input or output.
+`
+
+// Main is the streaming command, and never returns. As in Hadoop, bad usage has the status 1.
+func Main(name string, args []string) {
+	a, err := parse(args)
+	if errors.Is(err, flag.ErrHelp) {
+		fmt.Print(usage)
+	}
+	if err != nil {
+		cli.Exit(name, fmt.Errorf("%w\nSee %s -help.", err, name)) //nolint:staticcheck // the last words of the program
+	}
+	os.Args = append([]string{name}, a.driveArgs()...)
+	howdah.Drive(func(ctx context.Context, options howdah.Options) error {
+		_, err := run(ctx, a, options)
+		return err
+	})
+}
 
 // badPathStatus is Hadoop's exit status for a missing input or an existing output.
 const badPathStatus = 5
-
-// A job is all that the arguments and the configuration decide.
-type job struct {
-	mapper, combiner, reducer *command // nil where no process is needed
-	unfolder                  *command // the one that is fed the mapper's repeats, if they are folded
-	aggregate, mapOnly        bool
-
-	mapIn, mapOut, reduceIn, reduceOut protocol
-
-	inputClass, outputClass string
-	shuffled                pairTypes
-	keys                    keyRules
-	largestFirst            bool // the order of the splits
-	splits                  int  // known once they are planned
-
-	timeout        time.Duration
-	anyExitIsFine  bool
-	reporterPrefix string
-	environment    environment
-	secrets        *strings.Replacer
-
-	scratch string // holds the folders of the tasks
-	reaper  *child.Reaper
-}
 
 // run runs the job that the arguments describe. The options are those that
 // howdah.Drive made of driveArgs.
@@ -74,90 +86,4 @@ func run(ctx context.Context, a *arguments, options howdah.Options) (_ howdah.Re
 		err = cli.Status{Code: badPathStatus, Err: err}
 	}
 	return result, err
-}
-
-// newJob checks all that can be checked before any input is read, and completes the options.
-func newJob(a *arguments, options *howdah.Options) (*job, error) {
-	c := options.Conf
-	s := &settings{conf: c}
-	reducers := cmp.Or(options.Reducers, get(s, c.Int, reducersKey, 1))
-	if a.single["reducer"] == "NONE" {
-		reducers = 0
-	}
-	c.Set(reducersKey, strconv.Itoa(reducers))
-	c.Set(task.OldNamesKey, "true")
-	if a.lazy {
-		c.Set(task.LazyOutputKey, "true")
-	}
-	options.Files = slices.Concat(a.files, a.shipped, s.list("mapreduce.job.cache.files"))
-	options.Archives = slices.Concat(a.archives, s.list("mapreduce.job.cache.archives"))
-
-	j := &job{
-		mapOnly:        reducers == 0,
-		largestFirst:   reducers == 0 && options.Output != storage.Stdio,
-		mapIn:          s.protocol(mapInputKey),
-		mapOut:         s.protocol(mapOutputKey),
-		reduceIn:       s.protocol(reduceInputKey),
-		reduceOut:      s.protocol(reduceOutputKey),
-		anyExitIsFine:  !get(s, c.Bool, "stream.non.zero.exit.is.failure", true),
-		reporterPrefix: s.text("stream.stderr.reporter.prefix", "reporter:"),
-		secrets:        secretMasker(c, a.environment),
-	}
-	var err error
-	j.timeout, err = c.Duration(timeoutKey, 0, time.Millisecond)
-	s.fail(err)
-	j.chooseCommands(s, a, options)
-	j.chooseFormats(s, a)
-	if !j.mapOnly {
-		j.keys = s.keyRules(a.single["partitioner"], j.shuffled)
-	}
-	// A report tells how many records each key and partition had, as the shuffle saw them.
-	if j.mapper != nil && j.mapOut.framing != rawBytes && options.Report == "" {
-		j.unfolder = cmp.Or(j.combiner, j.reducer)
-	}
-	j.environment = s.environment(a, cmp.Or(options.Logger, slog.New(slog.DiscardHandler)))
-	return j, s.err
-}
-
-func (s *settings) list(key string) []string {
-	items, err := s.conf.Strings(key)
-	s.fail(err)
-	return items
-}
-
-func (j *job) chooseCommands(s *settings, a *arguments, options *howdah.Options) {
-	finder := newFinder(a.shipped, slices.Concat(options.Files, options.Archives))
-	choose := func(role string, classes ...string) *command {
-		text, given := a.single[role]
-		if !given || slices.Contains(classes, strings.TrimSpace(text)) {
-			return nil
-		}
-		c, err := finder.command(role, text, classes)
-		if err != nil {
-			s.fail(fmt.Errorf("-%s: %w", role, err))
-		}
-		return c
-	}
-	if j.mapper = choose("mapper", identityMapper); j.mapOnly {
-		return
-	}
-	// The built-in combiners would change nothing in the output.
-	j.combiner = choose("combiner", identityReducer, aggregateCombiner)
-	j.reducer = choose("reducer", identityReducer, aggregateReducer, "aggregate")
-	j.aggregate = slices.Contains([]string{"aggregate", aggregateReducer}, strings.TrimSpace(a.single["reducer"]))
-}
-
-func (j *job) chooseFormats(s *settings, a *arguments) {
-	j.inputClass = s.class("-inputformat", a.single["inputformat"],
-		textInput, keyValueInput, sequenceInput, sequenceAsTextInput, nLineInput, combinedInput)
-	j.outputClass = s.class("-outputformat", a.single["outputformat"], textOutput, sequenceOutput)
-	if get(s, s.conf.Bool, "stream.map.input.ignoreKey", j.inputClass == textInput) && j.mapIn.framing == textLines {
-		j.mapIn.framing = valueLines
-	}
-	switch {
-	case j.mapper != nil:
-		j.shuffled = typesOf(j.mapOut)
-	case j.inputClass == textInput || j.inputClass == nLineInput || j.inputClass == combinedInput:
-		j.shuffled = offsetPairs
-	}
 }

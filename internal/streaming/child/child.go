@@ -14,9 +14,9 @@ import (
 	"time"
 )
 
-// Linger is how long what a program left running may keep its output open. That
+// lingerTime is how long what a program left running may keep its output open. That
 // is enough for the tail of a pipeline to finish.
-const Linger = 2 * time.Second
+const lingerTime = 2 * time.Second
 
 // A Filter is one run of a program. Its three functions are called at once, and
 // an error from one kills the program.
@@ -74,7 +74,7 @@ func (r *Reaper) Run(ctx context.Context, f Filter) error {
 	stopTimer()
 	stdout.exited.Store(true)
 	if exit == nil {
-		linger := time.AfterFunc(Linger, kill)
+		linger := time.AfterFunc(lingerTime, kill)
 		<-stdout.done
 		<-stderr.done
 		linger.Stop()
@@ -89,7 +89,7 @@ func (r *Reaper) Run(ctx context.Context, f Filter) error {
 		return cause
 	case exit != nil && cause != nil:
 		return fmt.Errorf("%v; %w", exit, cause) //nolint:errorlint // a caller that forgives the status must not forgive the cause
-	case exit == nil && stdout.abandoned && f.Abandoned != nil:
+	case exit == nil && stdout.abandoned:
 		f.Abandoned()
 	}
 	return exit

@@ -95,7 +95,7 @@ func (p *pipe) Read(buf []byte) (n int, err error) {
 	exited, stopped := p.exited.Load(), p.stopped.Err() != nil
 	switch {
 	case stopped && p.afterExit > pipeSize:
-		return 0, fmt.Errorf("a background process was still writing output %v after the command had ended; make the command wait for it", Linger)
+		return 0, fmt.Errorf("a background process was still writing output %v after the command had ended; make the command wait for it", lingerTime)
 	case p.afterStop > pipeSize: // from a process that left the group
 		err = errStopped
 	default:
