@@ -81,12 +81,6 @@ func FromRecords[K, V any]() Input[K, V] { return recordsInput[K, V]{typedRecord
 // that [Text] would write if those types had no methods.
 func RecordsAsText() Input[int64, string] { return recordsInput[int64, string]{printedRecords} }
 
-// RecordsMagicSize is how many bytes [IsRecords] needs.
-const RecordsMagicSize = len(records.Magic)
-
-// IsRecords reports whether head is the start of a file that [Records] wrote.
-func IsRecords(head []byte) bool { return records.HasMagic(head) }
-
 // A recordDecoder sets the key and value of a record whose offset is set.
 type recordDecoder[K, V any] func(record *Record[K, V], key, value []byte) error
 

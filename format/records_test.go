@@ -228,7 +228,7 @@ func TestRecordsOfVersion1(t *testing.T) {
 			t.Errorf("%s is now written differently", name)
 		}
 		got, err := readTyped(f.holding(string(stored)), format.FromRecords[string, page](), 1000)
-		if err != nil || !reflect.DeepEqual(withoutOffsets(got), want) || !format.IsRecords(stored[:format.RecordsMagicSize]) {
+		if err != nil || !reflect.DeepEqual(withoutOffsets(got), want) {
 			t.Errorf("%s: read %d records that differ, error %v", name, len(got), err)
 		}
 		lines, err := readTyped(f, format.RecordsAsText(), 1000)

@@ -8,6 +8,7 @@ import (
 	"github.com/howdah-mr/howdah/internal/coder"
 	"github.com/howdah-mr/howdah/internal/seqfile"
 	"github.com/howdah-mr/howdah/storage"
+	"github.com/howdah-mr/howdah/writable"
 )
 
 // FromSequenceFile reads Hadoop SequenceFiles in any compression mode, split at
@@ -15,32 +16,46 @@ import (
 // [SequenceFile]. An integer type reads any integer class, as long as each number
 // fits, and a float64 also reads FloatWritable.
 func FromSequenceFile[K, V any]() Input[K, V] {
-	return sequenceFileInput[K, V]{typedParser[K], typedParser[V]}
+	return sequenceFileInput[K, V]{seqfile.NewParser[K], seqfile.NewParser[V]}
 }
 
-// SequenceFileMagicSize is how many bytes [IsSequenceFile] needs.
-const SequenceFileMagicSize = seqfile.MagicSize
+// A WritableText is a key or a value of a SequenceFile, as text.
+type WritableText struct {
+	Text string // what Java's toString returns
+	Null bool   // it is a NullWritable, whose Text is "(null)"
+}
 
-// IsSequenceFile reports whether head is the start of a SequenceFile.
-func IsSequenceFile(head []byte) bool { return seqfile.HasMagic(head) }
+// SequenceFileAsText reads SequenceFiles without naming their types. It knows
+// Text, BytesWritable, NullWritable, MapWritable, BooleanWritable and the numbers.
+func SequenceFileAsText() Input[WritableText, WritableText] {
+	return sequenceFileInput[WritableText, WritableText]{textParser, textParser}
+}
 
-// A wireParser sets *v from the value at the start of src, and returns the bytes
-// that follow. It keeps no part of src.
-type wireParser[T any] func(v *T, src []byte) (rest []byte, err error)
+// SequenceFileAsBytes reads SequenceFiles of any classes. It yields the content
+// of a BytesWritable and the wire form of anything else, as Hadoop Streaming's
+// rawbytes does.
+func SequenceFileAsBytes() Input[[]byte, []byte] {
+	return sequenceFileInput[[]byte, []byte]{seqfile.NewRawParser, seqfile.NewRawParser}
+}
 
-// parseAll sets *v from src, which is one whole value.
-func (parse wireParser[T]) parseAll(v *T, src []byte) error {
-	rest, err := parse(v, src)
-	if err == nil && len(rest) > 0 {
-		return fmt.Errorf("%d of its %d bytes were left unread: the file is corrupt, or its class has other fields", len(rest), len(src))
+func textParser(class string, arena *coder.Arena) (seqfile.Parser[WritableText], error) {
+	appendText := seqfile.NewPrinter(class)
+	if appendText == nil {
+		return nil, fmt.Errorf("the class %q has no known text: read it with format.FromSequenceFile and a Go type that implements writable.Parser", class)
 	}
-	return err
+	var text []byte
+	null := class == writable.Null{}.JavaClass()
+	return func(v *WritableText, src []byte) (rest []byte, err error) {
+		text, rest, err = appendText(text[:0], src)
+		*v = WritableText{Text: arena.String(text), Null: null}
+		return rest, err
+	}, nil
 }
 
 // A sequenceFileInput holds what makes a parser for each class that a file declares.
 type sequenceFileInput[K, V any] struct {
-	keys   func(class string, arena *coder.Arena) (wireParser[K], error)
-	values func(class string, arena *coder.Arena) (wireParser[V], error)
+	keys   func(class string, arena *coder.Arena) (seqfile.Parser[K], error)
+	values func(class string, arena *coder.Arena) (seqfile.Parser[V], error)
 }
 
 func (sequenceFileInput[K, V]) Splits(_ context.Context, env *Env, files []storage.Info) ([]Split, error) {
@@ -70,11 +85,12 @@ func (in sequenceFileInput[K, V]) Open(ctx context.Context, env *Env, split Spli
 	return r, nil
 }
 
+// A sequenceFileReader has the Classes method of its file, which streaming uses.
 type sequenceFileReader[K, V any] struct {
 	*seqfile.Reader
 	path  string
-	key   wireParser[K]
-	value wireParser[V]
+	key   seqfile.Parser[K]
+	value seqfile.Parser[V]
 	err   error
 }
 
@@ -99,10 +115,10 @@ func (r *sequenceFileReader[K, V]) next(record *Record[K, V]) (size int, err err
 		return 0, err
 	}
 	*record = Record[K, V]{Offset: r.Offset()}
-	if err := r.key.parseAll(&record.Key, key); err != nil {
+	if err := r.key.Whole(&record.Key, key); err != nil {
 		return 0, fmt.Errorf("a key of class %q: %w", r.Header.KeyClass, err)
 	}
-	if err := r.value.parseAll(&record.Value, value); err != nil {
+	if err := r.value.Whole(&record.Value, value); err != nil {
 		return 0, fmt.Errorf("a value of class %q: %w", r.Header.ValueClass, err)
 	}
 	return len(key) + len(value), nil

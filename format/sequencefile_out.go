@@ -1,7 +1,6 @@
 package format
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -14,7 +13,6 @@ import (
 const (
 	sequenceModeKey  = "mapreduce.output.fileoutputformat.compress.type"
 	sequenceBlockKey = "io.seqfile.compress.blocksize"
-	sequenceSeedKey  = "howdah.sequencefile.sync.seed"
 
 	// These are Hadoop's.
 	sequenceSyncInterval = 100 << 10
@@ -49,7 +47,7 @@ func (o sequenceFileOutput[K, V]) NewEncoder(env *Env) (Encoder[K, V], error) {
 	if err != nil {
 		return nil, err
 	}
-	appendKey, appendValue := wireAppender[K](), wireAppender[V]()
+	appendKey, appendValue := seqfile.NewAppender[K](), seqfile.NewAppender[V]()
 	var wire []byte
 	return func(dst []byte, key K, value V) (_ []byte, err error) {
 		if wire, err = appendKey(wire[:0], key); err != nil {
@@ -68,14 +66,14 @@ func (o sequenceFileOutput[K, V]) NewWriter(env *Env, file io.Writer) (io.WriteC
 	if err != nil {
 		return nil, err
 	}
-	return sequenceFileWriter{seqfile.NewWriter(file, header, options)}, nil
+	return seqfile.NewWriter(file, header, options), nil
 }
 
 func (sequenceFileOutput[K, V]) settings(env *Env) (h seqfile.Header, o seqfile.WriterOptions, err error) {
-	if h.KeyClass, err = classOf[K](); err != nil {
+	if h.KeyClass, err = seqfile.ClassOf[K](); err != nil {
 		return h, o, fmt.Errorf("keys: %w", err)
 	}
-	if h.ValueClass, err = classOf[V](); err != nil {
+	if h.ValueClass, err = seqfile.ClassOf[V](); err != nil {
 		return h, o, fmt.Errorf("values: %w", err)
 	}
 	if h.Codec, h.Blocks, err = sequenceCompression(env.Conf); err != nil {
@@ -92,7 +90,7 @@ func (sequenceFileOutput[K, V]) settings(env *Env) (h seqfile.Header, o seqfile.
 		}
 		o.RunSize = int(size)
 	}
-	o.Seed, err = env.Conf.String(sequenceSeedKey, "")
+	o.Seed, err = env.Conf.String(seqfile.SeedKey, "")
 	return h, o, err
 }
 
@@ -113,21 +111,4 @@ func sequenceCompression(c *conf.Configuration) (codec *compress.Codec, blocks b
 		return codec, true, nil
 	}
 	return nil, false, c.Invalid(sequenceModeKey, "NONE, RECORD or BLOCK")
-}
-
-// A sequenceFileWriter adds the remedy to the one error that a setting cures.
-type sequenceFileWriter struct{ file *seqfile.Writer }
-
-func (w sequenceFileWriter) Write(records []byte) (int, error) {
-	n, err := w.file.Write(records)
-	return n, adviseSeed(err)
-}
-
-func (w sequenceFileWriter) Close() error { return adviseSeed(w.file.Close()) }
-
-func adviseSeed(err error) error {
-	if errors.Is(err, seqfile.ErrMarkerInData) {
-		return fmt.Errorf("%w: set %s to any new text", err, sequenceSeedKey)
-	}
-	return err
 }

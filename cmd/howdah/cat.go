@@ -9,6 +9,8 @@ import (
 
 	"github.com/howdah-mr/howdah/format"
 	"github.com/howdah-mr/howdah/internal/cli"
+	"github.com/howdah-mr/howdah/internal/records"
+	"github.com/howdah-mr/howdah/internal/seqfile"
 	"github.com/howdah-mr/howdah/storage"
 )
 
@@ -28,7 +30,7 @@ func cat(args []string) error {
 }
 
 func catFile(ctx context.Context, in inspection, file storage.Info) error {
-	const magicSize = max(format.RecordsMagicSize, format.SequenceFileMagicSize)
+	const magicSize = max(len(records.Magic), seqfile.MagicSize)
 	src, err := in.env.FS.Open(ctx, file, 0, int64(magicSize))
 	if err != nil {
 		return err
@@ -44,13 +46,13 @@ func catFile(ctx context.Context, in inspection, file storage.Info) error {
 		in.env = &env
 	}
 	switch {
-	case format.IsSequenceFile(head):
+	case seqfile.HasMagic(head):
 		encode, err := newPairEncoder(in.env)
 		if err != nil {
 			return err
 		}
 		return printRecords(ctx, in, format.SequenceFileAsText(), file, encode)
-	case format.IsRecords(head):
+	case records.HasMagic(head):
 		return printRecords(ctx, in, format.RecordsAsText(), file, appendLine)
 	}
 	return printRecords(ctx, in, format.Lines(), file, appendLine)

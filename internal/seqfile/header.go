@@ -1,5 +1,6 @@
-// Package seqfile reads and writes the container of Hadoop's SequenceFiles, with
-// keys and values as opaque bytes. Its errors do not name the file.
+// Package seqfile reads and writes Hadoop's SequenceFiles. To a [Reader] and a
+// [Writer], keys and values are opaque bytes; [NewParser], [NewAppender] and
+// [NewPrinter] convert those. Its errors do not name the file.
 //
 // An int is 32 bits, big-endian, and a text is a vint length and that many bytes:
 //

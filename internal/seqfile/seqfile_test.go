@@ -151,7 +151,7 @@ func TestValueThatIsASequenceFile(t *testing.T) {
 	}
 
 	records = append(numbered(20), record{"the same first run", string(inner)})
-	if _, err := write(h, o, records, 1); !errors.Is(err, ErrMarkerInData) {
+	if _, err := write(h, o, records, 1); !errors.Is(err, errMarkerInData) {
 		t.Errorf("got error %v", err)
 	}
 	o.Seed = "other"

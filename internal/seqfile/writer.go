@@ -12,10 +12,13 @@ import (
 	"github.com/howdah-mr/howdah/writable"
 )
 
-// ErrMarkerInData reports data that holds the file's own sync marker.
-var ErrMarkerInData = errors.New("a record holds the sync marker of the SequenceFile that it is written to")
+// SeedKey is the configuration key that sets [WriterOptions.Seed].
+const SeedKey = "howdah.sequencefile.sync.seed"
 
-var errPartialRecord = errors.New("a SequenceFile was given part of a record")
+var (
+	errMarkerInData  = errors.New("a record holds the sync marker of the SequenceFile that it is written to: set " + SeedKey + " to any new text")
+	errPartialRecord = errors.New("a SequenceFile was given part of a record")
+)
 
 // WriterOptions are the choices that a header does not record.
 type WriterOptions struct {
@@ -87,7 +90,7 @@ func (w *Writer) flushRun() (err error) {
 			return nil, err
 		}
 		if bytes.Contains(dst[body:], w.marker) {
-			return nil, ErrMarkerInData
+			return nil, errMarkerInData
 		}
 		return dst, nil
 	})
