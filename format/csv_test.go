@@ -183,7 +183,7 @@ func TestCSVValues(t *testing.T) {
 		"2024-02-29": day, "2024/2/29": day, "29.02.2024": day, "2/29/2024": day, "29-OCT-2024": day.AddDate(0, 8, 0),
 		"Feb 29, 2024": day, "2024-02-29T15:04:00Z": later, "2024-02-29 15:04": later, "2/29/2024 3:04 PM": later,
 		"01/02/2024": "day or the month", "2023-02-29": "not a valid time", "45351": "not a valid time",
-		"2024-02-29 15:04:00 EST": "not a valid time",
+		"2024-02-29 15:04:00 EST": "not a valid time", "29 AUGUST 2024": day.AddDate(0, 6, 0), "20240229T15:04": later,
 	})
 }
 

@@ -72,7 +72,7 @@ func usualLayout(s string) string {
 func parseDateAndClock(s, layout string, words int) (time.Time, bool) {
 	end := 0
 	for ; end < len(s); end++ {
-		if s[end] == ' ' || s[end] == 'T' && end >= 8 {
+		if s[end] == ' ' || s[end] == 'T' && end > 0 && s[end-1]-'0' <= 9 { // not the T of AUGUST
 			if words--; words == 0 {
 				break
 			}
