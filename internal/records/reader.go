@@ -87,9 +87,9 @@ func (r *Reader) readHeader() error {
 	if rest == nil || len(rest) > 0 {
 		return errDamaged
 	}
-	r.Header = Header{string(key), string(value), string(codec)}
-	if r.Codec != "" {
-		r.codec, err = compress.ByName(r.Codec)
+	r.Header = Header{string(key), string(value)}
+	if len(codec) > 0 {
+		r.codec, err = compress.ByName(string(codec))
 	}
 	return err
 }
@@ -206,7 +206,7 @@ func (r *Reader) Close() error {
 }
 
 func cutShort(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // a wrapped EOF is a failed read
 		return errTruncated
 	}
 	return err

@@ -48,10 +48,7 @@ const (
 )
 
 // A Header tells what a file holds.
-type Header struct {
-	KeySchema, ValueSchema string
-	Codec                  string
-}
+type Header struct{ KeySchema, ValueSchema string }
 
 // HasMagic reports whether head is the start of a record file.
 func HasMagic(head []byte) bool { return bytes.HasPrefix(head, []byte(Magic)) }
