@@ -1,14 +1,19 @@
 package howdah_test
 
 import (
+	"go/parser"
+	"go/token"
+	"io/fs"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 )
 
 // layers lists the folders from the bottom up, as docs/architecture.md does from
-// the top down. A folder includes those below it.
+// the top down. A folder includes those below it. The folders that are not listed,
+// programs and aids for tests, lie above all.
 var layers = [][]string{
 	{"internal/mem", "internal/scan", "internal/charset", "internal/human", "internal/monitor"},
 	{"conf", "storage", "internal/commit", "internal/cache", "internal/listing", "internal/scratch", "internal/compress"},
@@ -19,37 +24,49 @@ var layers = [][]string{
 	{".", "internal/cli", "internal/param", "internal/progress", "internal/report"},
 }
 
-func layerOf(path string) int {
-	folder := "." + strings.TrimPrefix(path, "github.com/howdah-mr/howdah")
-	folder = strings.TrimPrefix(folder, "./") + "/"
+func layerOf(folder string) int {
 	for i, folders := range layers {
-		if slices.ContainsFunc(folders, func(f string) bool { return strings.HasPrefix(folder, f+"/") }) {
+		if slices.ContainsFunc(folders, func(f string) bool { return strings.HasPrefix(folder+"/", f+"/") }) {
 			return i
 		}
 	}
 	return len(layers)
 }
 
+// It reads the sources, so that files for other systems and build tags count too.
 func TestImportsPointOneWay(t *testing.T) {
-	listed, err := exec.Command("go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".").Output()
+	err := filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == "testdata" || entry.Name() == ".git":
+			return fs.SkipDir
+		case filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go"):
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			rest, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "github.com/howdah-mr/howdah")
+			if ours && layerOf(filepath.Clean("."+rest)) > layerOf(filepath.Dir(path)) {
+				t.Errorf("%s imports %s, which is above it or in no layer", path, spec.Path.Value)
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for line := range strings.Lines(string(listed)) {
-		paths := strings.Fields(line)
-		if paths[0] == "net/http" {
-			t.Error("every job links net/http, which slows its start")
-		}
-		if !strings.HasPrefix(paths[0], "github.com/howdah-mr/howdah") {
-			continue
-		}
-		if layerOf(paths[0]) == len(layers) {
-			t.Errorf("%s is in no layer", paths[0])
-		}
-		for _, imported := range paths[1:] {
-			if strings.HasPrefix(imported, "github.com/howdah-mr/howdah") && layerOf(imported) > layerOf(paths[0]) {
-				t.Errorf("%s imports %s, which is above it", paths[0], imported)
-			}
-		}
+}
+
+func TestJobsDoNotLinkHTTP(t *testing.T) {
+	linked, err := exec.Command("go", "list", "-deps", ".").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if slices.Contains(strings.Fields(string(linked)), "net/http") {
+		t.Error("every job links net/http, which slows its start")
 	}
 }
