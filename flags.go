@@ -66,22 +66,30 @@ The output is a new folder, or - for standard output.`)
 
 // addOwnFlags adds the program's flags, parameters and cache files.
 func (l *commandLine) addOwnFlags() (err error) {
-	var taken []string
-	l.flags.VisitAll(func(f *flag.Flag) { taken = append(taken, f.Name) })
-	isNew := func(name string) bool {
-		if slices.Contains(taken, name) {
-			err = fmt.Errorf("the program declares -%s, which is one of howdah's flags; rename it", name)
+	owners := map[string]string{}
+	l.flags.VisitAll(func(f *flag.Flag) { owners[f.Name] = "one of howdah's flags" })
+	// Parameters of one name share their value, and cache files their path.
+	claim := func(name, owner string) (isNew bool) {
+		first, taken := owners[name]
+		if !taken {
+			owners[name] = owner
+		} else if first != owner {
+			err = fmt.Errorf("the program declares -%s as %s, but it is also %s; rename it", name, owner, first)
 		}
-		return l.flags.Lookup(name) == nil
+		return !taken
 	}
 	flag.VisitAll(func(f *flag.Flag) {
-		if isNew(f.Name) {
+		if claim(f.Name, "a flag") {
 			l.flags.Var(f.Value, f.Name, f.Usage)
 			l.own = append(l.own, f.Name)
 		}
 	})
 	for _, d := range declarations() {
-		if isNew(d.flagName()) {
+		owner := "a cache file"
+		if _, isParam := d.(anyParam); isParam {
+			owner = "a parameter"
+		}
+		if name := d.flagName(); name != "" && claim(name, owner) {
 			d.addFlag(l.flags, &l.options)
 		}
 	}

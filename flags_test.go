@@ -1,12 +1,14 @@
 package howdah_test
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
-func TestProgramsOwnFlagsReachOtherProcesses(t *testing.T) {
+func TestProgramsOwnFlags(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "ownflags")
 	if out, err := exec.Command("go", "build", "-o", program, "./testdata/ownflags").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -19,6 +21,14 @@ func TestProgramsOwnFlagsReachOtherProcesses(t *testing.T) {
 		}
 		if got := readParts(t, options.Output); len(got) != 1 || got[0] != "LINE\ta b,-c\n" {
 			t.Errorf("%s: got %q", runner, got)
+		}
+	}
+	for name, owner := range map[string]string{"tag": "a flag", "memory": "one of howdah's flags"} {
+		command := exec.Command(program, "-", "-")
+		command.Env = append(os.Environ(), "PARAM="+name)
+		want := "-" + name + " as a parameter, but it is also " + owner
+		if out, err := command.CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
+			t.Errorf("a parameter called %s: %v, printed %q", name, err, out)
 		}
 	}
 }

@@ -40,9 +40,13 @@ func drive(name string, driver func(context.Context, Options) error, jobs []Runn
 		if err != nil {
 			return err
 		}
-		inputNames = append(inputNames, program.Inputs()...)
+		for _, input := range program.Inputs() {
+			if input != "" && !slices.Contains(inputNames, input) {
+				inputNames = append(inputNames, input)
+			}
+		}
 	}
-	line := newCommandLine(name, slices.DeleteFunc(inputNames, func(name string) bool { return name == "" }))
+	line := newCommandLine(name, inputNames)
 	if err := line.parse(os.Args[1:]); err != nil {
 		return err
 	}

@@ -106,7 +106,8 @@ func (p *Param[T]) Get(t *Task) T {
 		return &value, err
 	})
 	if err != nil {
-		t.abort(err)
+		t.inner().Fail(err) // in case the task recovers
+		panic(err)
 	}
 	return *shared.(*T)
 }
@@ -142,12 +143,48 @@ func (p *Param[T]) fromConf(c *conf.Configuration) (s setting, ok bool) {
 	return p.encode(value), true
 }
 
-func (p *Param[T]) flagName() string { return p.name }
+// An anyParam is a Param of any type.
+type anyParam interface {
+	key() string
+	fromConf(*conf.Configuration) (setting, bool)
+}
+
+// resolveParams returns the values that were set in code or in the configuration.
+func resolveParams(set map[string]setting, c *conf.Configuration) (map[string]task.Param, error) {
+	params := map[string]task.Param{}
+	for name, s := range set {
+		if s.err != nil {
+			return nil, s.err
+		}
+		params[name] = s.Param
+	}
+	for _, d := range declarations() {
+		p, isParam := d.(anyParam)
+		if !isParam {
+			continue
+		}
+		if _, known := params[p.key()]; known {
+			continue
+		}
+		if s, ok := p.fromConf(c); s.err != nil {
+			return nil, s.err
+		} else if ok {
+			params[p.key()] = s.Param
+		}
+	}
+	return params, nil
+}
+
+func (p *Param[T]) key() string { return p.name }
+
+func (p *Param[T]) flagName() string {
+	if p.hidden {
+		return ""
+	}
+	return p.name
+}
 
 func (p *Param[T]) addFlag(flags *flag.FlagSet, options *Options) {
-	if p.hidden {
-		return
-	}
 	set := func(text string) error {
 		c := conf.New()
 		c.Set(p.name, text)

@@ -63,9 +63,3 @@ func (t *Task) OpenCached(name string) (io.ReadCloser, error) {
 // Create starts a file of any content, which joins the job's output if the task
 // succeeds. No other task may use the name, and the file must be closed.
 func (t *Task) Create(name string) (io.WriteCloser, error) { return t.inner().Create(name) }
-
-// abort fails the task from a call that has no error to return and no right answer.
-func (t *Task) abort(err error) {
-	t.inner().Fail(err)
-	panic(err)
-}

@@ -4,6 +4,7 @@ package main
 import (
 	"flag"
 	"iter"
+	"os"
 	"strings"
 
 	"github.com/howdah-mr/howdah"
@@ -17,6 +18,10 @@ func main() {
 		return nil
 	})
 	upper := flag.Bool("upper", false, "write capitals")
+	howdah.NewParam("version", 0).Hidden() // has no flag, so it takes none from howdah
+	if name := os.Getenv("PARAM"); name != "" {
+		howdah.NewParam(name, "")
+	}
 
 	tag := func(_ *howdah.Task, lines iter.Seq2[int64, string], out *howdah.Emitter[string, []string]) error {
 		for _, line := range lines {
