@@ -29,8 +29,8 @@ import (
 	"github.com/howdah-mr/howdah/internal/scan"
 )
 
-// MaxColumns is the most cells that a row may have.
-const MaxColumns = 1 << 16
+// maxColumns is the most cells that a row may have.
+const maxColumns = 1 << 16
 
 const quote = '"'
 
@@ -65,7 +65,7 @@ func newCutter(d Dialect) cutter {
 var (
 	errPartialRow = errors.New("the row goes on past the text")
 	errUnclosed   = errors.New("a quote is never closed: repair the file, or if quotes are ordinary text in it, set " + quotesKey + "=false")
-	errTooWide    = &field.BadRecord{Err: fmt.Errorf("the row has more than %d cells", MaxColumns)}
+	errTooWide    = &field.BadRecord{Err: fmt.Errorf("the row has more than %d cells", maxColumns)}
 )
 
 // cut sets c.cells to the row at text[pos:], and returns where the next starts.
@@ -110,7 +110,7 @@ func (c *cutter) cut(text string, pos int, last bool) (next int, bad error) {
 				return start, c.finish(cells, bad)
 			}
 		}
-		cells = cells[:min(len(cells), MaxColumns+1)]
+		cells = cells[:min(len(cells), maxColumns+1)]
 	}
 	switch {
 	case closed < opened && len(text)-opened-1 > c.MaxQuoted:
@@ -129,7 +129,7 @@ func (c *cutter) cut(text string, pos int, last bool) (next int, bad error) {
 }
 
 func (c *cutter) finish(cells []cell, bad error) error {
-	if c.cells = cells; len(cells) > MaxColumns && bad == nil {
+	if c.cells = cells; len(cells) > maxColumns && bad == nil {
 		return errTooWide
 	}
 	return bad

@@ -23,8 +23,8 @@ import (
 	"github.com/howdah-mr/howdah/internal/mem"
 )
 
-// MaxMembers is the most members that the object of a line may have.
-const MaxMembers = 1 << 16
+// maxMembers is the most members that the object of a line may have.
+const maxMembers = 1 << 16
 
 const (
 	maxEdges   = 16        // from one shape
@@ -162,8 +162,8 @@ func (d *decoder) learn(s *shape, line string, start, count int) (*shape, error)
 		return nil, syntaxError(line, ^i)
 	case count == 0 && at(line, skipSpace(line, i+1), '}'):
 		next.closed, i = true, skipSpace(line, i+1)+1
-	case count == MaxMembers:
-		return nil, fmt.Errorf("the object has more than %d members: read it into a map", MaxMembers)
+	case count == maxMembers:
+		return nil, fmt.Errorf("the object has more than %d members: read it into a map", maxMembers)
 	default:
 		var quoted string
 		if quoted, i = skipName(line, skipSpace(line, i+1)); i < 0 {
@@ -285,8 +285,8 @@ func syntaxError(line string, end int) error {
 		return fmt.Errorf("the line %s ends inside a value: the file is cut short, or spreads a value over lines, which jq -c undoes", field.Excerpt(line))
 	case r == utf8.RuneError && size == 1:
 		return fmt.Errorf("byte %d of the line is not UTF-8: name the file's encoding with -encoding", i+1)
-	case (r == '[' || r == '{') && strings.Count(line[:i], "[")+strings.Count(line[:i], "{") >= MaxDepth:
-		return fmt.Errorf("at byte %d, the line is nested more than %d deep, or is not valid JSON", i+1, MaxDepth)
+	case (r == '[' || r == '{') && strings.Count(line[:i], "[")+strings.Count(line[:i], "{") >= maxDepth:
+		return fmt.Errorf("at byte %d, the line is nested more than %d deep, or is not valid JSON", i+1, maxDepth)
 	case r == '[' && i == skipSpace(line, 0):
 		return errors.New("the line starts an array: write each record as one object on its own line, as jq -c '.[]' does")
 	}

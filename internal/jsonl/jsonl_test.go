@@ -92,7 +92,7 @@ func TestShapesAreBounded(t *testing.T) {
 			t.Fatalf("line %d: got %d after learning %d bytes, error %v", i, got.I, d.learned, err)
 		}
 	}
-	if err := d.Decode(`{"a":1`+strings.Repeat(`,"a":1`, MaxMembers)+"}", new(sample)); err == nil {
+	if err := d.Decode(`{"a":1`+strings.Repeat(`,"a":1`, maxMembers)+"}", new(sample)); err == nil {
 		t.Error("an object past the limit was accepted")
 	}
 }
@@ -105,7 +105,7 @@ func FuzzDecoder(f *testing.F) {
 	f.Fuzz(func(t *testing.T, first, second string) {
 		d, syntax := newDecoder[sample](t), newDecoder[struct{ Unlikely *json.RawMessage }](t)
 		for _, line := range []string{first, second, first} {
-			if strings.Count(line, "[")+strings.Count(line, "{") > MaxDepth || strings.Contains(strings.ToLower(line), "unlikely") {
+			if strings.Count(line, "[")+strings.Count(line, "{") > maxDepth || strings.Contains(strings.ToLower(line), "unlikely") {
 				return
 			}
 			var names map[string]json.RawMessage

@@ -9,8 +9,8 @@ import (
 	"github.com/howdah-mr/howdah/internal/mem"
 )
 
-// MaxDepth is how deep objects and arrays may be nested.
-const MaxDepth = 1000
+// maxDepth is how deep objects and arrays may be nested.
+const maxDepth = 1000
 
 // Each skip function checks the JSON that starts at s[i], and returns the index
 // after it. If it is not valid, the result is the complement of the index of the
@@ -51,7 +51,7 @@ func skipValue(s string, i, depth int) int {
 }
 
 func skipContainer(s string, i, depth int, closer byte) int {
-	if depth > MaxDepth {
+	if depth > maxDepth {
 		return ^i
 	}
 	if i = skipSpace(s, i+1); at(s, i, closer) {
