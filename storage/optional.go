@@ -83,13 +83,16 @@ type Uploader interface {
 	// upload.Parts.
 	WriteUpload(ctx context.Context, upload *Upload) io.WriteCloser
 
+	// CopyToUpload makes a file of the same store the upload's content, and fills
+	// in upload.Parts.
+	CopyToUpload(ctx context.Context, upload *Upload, from string) error
+
 	// CompleteUpload makes the file appear, in place of any other at its path.
 	CompleteUpload(ctx context.Context, upload Upload) error
 
 	// AbortUpload discards an upload. One that is no longer open is no error.
 	AbortUpload(ctx context.Context, upload Upload) error
 
-	// Uploads lists the open uploads whose paths start with prefix. Some servers
-	// find only those whose path is all of it.
-	Uploads(ctx context.Context, prefix string) ([]Upload, error)
+	// Uploads lists the open uploads to path.
+	Uploads(ctx context.Context, path string) ([]Upload, error)
 }

@@ -89,7 +89,6 @@ func (a *Attempt) open(ctx context.Context, w *writer) error {
 	if err != nil {
 		return err
 	}
-	unique := "attempt-" + a.id + "-" + rand.Text()
 	uploader, uploads := store.(storage.Uploader)
 	sign := a.staging.Dir
 	if uploads {
@@ -100,15 +99,15 @@ func (a *Attempt) open(ctx context.Context, w *writer) error {
 		return err
 	}
 	if uploads {
-		if w.file.Upload, err = startUpload(ctx, uploader, a.staging.Dir, unique, w.path); err != nil {
+		if w.file.Upload, err = startUpload(ctx, uploader, a.staging.Dir, w.path); err != nil {
 			return err
 		}
 		w.to = uploader.WriteUpload(ctx, &w.file.Upload)
 		w.remove = func(ctx context.Context) error { return uploader.AbortUpload(ctx, w.file.Upload) }
 		return nil
 	}
-	staged := storage.Join(a.staging.Dir, unique)
-	w.file.Staged = unique
+	w.file.Staged = "attempt-" + a.id + "-" + rand.Text()
+	staged := storage.Join(a.staging.Dir, w.file.Staged)
 	w.remove = func(ctx context.Context) error { return store.RemoveAll(ctx, staged) }
 	w.to, err = createStaged(ctx, store, staged)
 	return err

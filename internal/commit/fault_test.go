@@ -42,6 +42,12 @@ func eachFault(t *testing.T, folder func(*testing.T) storetest.Folder, dies bool
 				t.Logf("fault: %s; result: %v", fault(), err)
 				_, uploads := store.(storage.Uploader)
 				judge(t, f, before, err, dies, uploads)
+				if _, whole := f.Tree("out")[SuccessName]; !whole && before != nil {
+					expectRefusal(t, run(t.Context(), f.FS, f.Path("out"), Options{}, second), "already exists")
+					if got := f.Tree("out"); !maps.Equal(got, finished(before)) {
+						t.Fatalf("the next run put back %v", got)
+					}
+				}
 
 				// Whatever was left, the same job then succeeds and removes it.
 				_, published := f.Tree("out")[SuccessName]
@@ -67,8 +73,7 @@ func judge(t *testing.T, f storetest.Folder, before tree, err error, died, uploa
 	case died:
 		ok = isOld || isNew || len(got) == 0 || uploads && !marked
 	default:
-		// Without a rename, replacing an output can fail after it has begun.
-		ok = isOld || len(got) == 0 && (before == nil || uploads)
+		ok = isOld || len(got) == 0 && before == nil
 		ok = ok && !slices.ContainsFunc(f.Names(""), storage.IsStaging)
 	}
 	if !ok {
@@ -95,22 +100,6 @@ func TestEachFaultOnDisk(t *testing.T) {
 					return f.FS, disk.URL(f.Path("out")), disk.Fault
 				})
 			})
-		}
-	}
-}
-
-func TestAnOutputThatWasMovedAsideComesBack(t *testing.T) {
-	for n := 1; ; n++ {
-		f, disk := storetest.Local(t), faultfs.New()
-		check(t, run(t.Context(), f.FS, f.Path("out"), Options{}, first))
-		disk.FailFrom(n)
-		if run(t.Context(), plainRenamer{disk}, disk.URL(f.Path("out")), Options{Overwrite: true}, second) == nil {
-			t.Fatal("the job never died between its two renames")
-		}
-		if len(f.Tree("out")) == 0 {
-			expectRefusal(t, run(t.Context(), f.FS, f.Path("out"), Options{}, second), "already exists")
-			expect(t, f, first)
-			return
 		}
 	}
 }
@@ -210,6 +199,8 @@ func (b *faultyBucket) Create(ctx context.Context, path string) (w io.WriteClose
 func (b *faultyBucket) StartUpload(ctx context.Context, path string) (upload storage.Upload, err error) {
 	err = b.step("start "+path, func() error {
 		upload, err = b.Uploader.StartUpload(ctx, path)
+		b.mu.Lock()
+		defer b.mu.Unlock()
 		b.started = append(b.started, File{Upload: upload})
 		return err
 	})
@@ -218,6 +209,10 @@ func (b *faultyBucket) StartUpload(ctx context.Context, path string) (upload sto
 
 func (b *faultyBucket) CompleteUpload(ctx context.Context, upload storage.Upload) error {
 	return b.step("complete "+upload.Path, func() error { return b.Uploader.CompleteUpload(ctx, upload) })
+}
+
+func (b *faultyBucket) CopyToUpload(ctx context.Context, upload *storage.Upload, from string) error {
+	return b.step("copy "+from, func() error { return b.Uploader.CopyToUpload(ctx, upload, from) })
 }
 
 func (b *faultyBucket) AbortUpload(ctx context.Context, upload storage.Upload) error {
@@ -247,6 +242,49 @@ func TestEachFaultOnS3(t *testing.T) {
 				expectNoUploads(t, f, bucket.started)
 			}
 		})
+	}
+}
+
+// A closedBucket lets no _SUCCESS appear in the output.
+type closedBucket struct{ storage.Uploader }
+
+func (b closedBucket) CompleteUpload(ctx context.Context, upload storage.Upload) error {
+	if strings.HasSuffix(upload.Path, "/out/"+SuccessName) {
+		return faultfs.ErrInjected
+	}
+	return b.Uploader.CompleteUpload(ctx, upload)
+}
+
+func TestALastingFaultOnS3LosesNothing(t *testing.T) {
+	f, ctx := storetest.S3(t), t.Context()
+	defer func(term time.Duration) { leaseTerm = term }(leaseTerm)
+	leaseTerm = 150 * time.Millisecond
+	check(t, run(ctx, f.FS, f.Path("out"), Options{}, first))
+	store, _ := f.FS.Store(f.URL)
+	uploader, _ := store.(storage.Uploader)
+	expectKept := func(err error) {
+		t.Helper()
+		_, kept, _ := strings.Cut(fmt.Sprint(err), "kept in "+f.URL+"/")
+		kept, _, _ = strings.Cut(kept, ",")
+		if got := f.Tree(kept); !maps.Equal(got, finished(first)) {
+			t.Fatalf("got %v, and that folder holds %v", err, got)
+		}
+	}
+	for range 2 {
+		expectKept(run(ctx, closedBucket{uploader}, f.Path("out"), Options{Overwrite: true}, second))
+	}
+
+	f.Write("out/notes", "precious")
+	expectKept(run(ctx, f.FS, f.Path("out"), Options{Overwrite: true}, second))
+	if got := f.Tree("out")["notes"]; got != "precious" {
+		t.Fatalf("a file that was added holds %q", got)
+	}
+	f.Remove("out/notes")
+
+	job, _ := start(t, f, Options{Overwrite: true}, second)
+	check(t, job.Abort(ctx))
+	if got := f.Tree("out"); !maps.Equal(got, finished(first)) {
+		t.Fatalf("put back %v", got)
 	}
 }
 

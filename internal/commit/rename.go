@@ -234,7 +234,7 @@ func (p *renamePublisher) install(ctx context.Context, assembled string, replaci
 			return nil // it is back, or another job has dealt with it
 		}
 		p.stranded = true
-		return fmt.Errorf("the earlier output is now in %s, and the next run will put it back: %w", old, err)
+		return errStranded(p.dir, err)
 	}
 	if err = p.store.Rename(ctx, p.path, old); err == nil {
 		err = p.store.Rename(ctx, assembled, p.path)

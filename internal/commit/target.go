@@ -164,6 +164,11 @@ func (t *target) otherJobs(ctx context.Context) ([]string, error) {
 // errDisplaced explains staged files that are missing.
 var errDisplaced = errors.New("the job's staged files are gone: it has ended, or another job with the same output finished first")
 
+// errStranded says that err kept the job in dir from restoring the old output.
+func errStranded(dir string, err error) error {
+	return fmt.Errorf("the earlier output is kept in %s, and the next run will put it back: %w", storage.Join(dir, oldName), err)
+}
+
 // list is List, except that a missing folder is empty.
 func list(ctx context.Context, store storage.FS, dir string) ([]storage.Info, error) {
 	entries, err := store.List(ctx, dir)

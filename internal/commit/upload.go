@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/howdah-mr/howdah/storage"
@@ -17,141 +16,104 @@ import (
 // Names inside a job's folder.
 const (
 	runningName = "running" // there from Begin until the job ends or is displaced
-	uploadsName = "uploads" // a record of each upload that an attempt has opened
+	uploadsName = "uploads" // a record of each upload that the job has opened
 	intentsName = "intents" // the path of each upload, written before it is opened
-	journalName = "journal" // the files that a commit may leave if it dies
 )
 
 // An uploadPublisher serves stores that cannot rename. Attempts upload straight to
 // the final paths, but leave the uploads open, so nothing shows. The commit then
 //
 //  1. takes the lease on the output,
-//  2. writes a journal of the files that are there and the files to come,
-//  3. removes any old _SUCCESS,
-//  4. completes its uploads and removes the other files, and
-//  5. completes the upload of _SUCCESS.
+//  2. copies any old output into the job's folder,
+//  3. writes a [journal],
+//  4. removes the old _SUCCESS, and the old files that no new one replaces,
+//  5. completes its uploads, and
+//  6. completes the upload of _SUCCESS.
 //
 // That is not atomic, and only _SUCCESS tells a reader that the output is whole.
-// If the commit fails it removes the journal's files. If it dies, the next job
-// sees from the journal that they are debris, and replaces them as it would an old
-// output. That job first aborts the journal's uploads, so that one which only
-// seemed dead can publish nothing more.
+// A commit that fails is rolled back from its journal: by its own job if that can,
+// and otherwise by the next.
 type uploadPublisher struct {
 	*target
 	store storage.Uploader
 
 	started bool
 	lease   *lease
-	debris  []string // to be removed unless the commit reaches its end
+	journal *journal // set while the output may be half replaced
 }
 
 func (p *uploadPublisher) begin(ctx context.Context) error {
-	if _, err := p.survey(ctx); err != nil {
+	interrupted, err := p.otherJournals(ctx)
+	if err != nil {
+		return err
+	}
+	if len(interrupted) > 0 {
+		p.started = true
+		if err := p.takeOver(ctx); err != nil {
+			return err
+		}
+		if err := p.lease.giveUp(ctx); err != nil {
+			return err
+		}
+		p.lease = nil
+	}
+	if _, err := p.vet(ctx); err != nil {
 		return err
 	}
 	p.started = true
 	return touch(ctx, p.store, storage.Join(p.dir, runningName))
 }
 
-// survey returns the names of the files in the output, and fails unless they may
-// be replaced.
-func (p *uploadPublisher) survey(ctx context.Context) ([]string, error) {
-	found, refused := p.vet(ctx)
-	if !found || refused != nil && !errors.Is(refused, fs.ErrExist) {
-		return nil, refused
-	}
-	var journaled map[string]bool
-	if refused != nil {
-		var err error
-		if journaled, _, err = p.journals(ctx); err != nil {
-			return nil, err
-		}
-		if len(journaled) == 0 {
-			return nil, refused
-		}
-	}
-	names, err := walk(ctx, p.store, p.path, "")
-	if err != nil || refused == nil {
-		return names, err
-	}
-	// No journal names _SUCCESS, so a finished output is never taken for debris.
-	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !journaled[name] }) {
-		return nil, refused
-	}
-	return names, p.checkInputs(ctx)
-}
-
-// journals returns the files that the other jobs' journals name, and those jobs.
-func (p *uploadPublisher) journals(ctx context.Context) (names map[string]bool, jobs []string, err error) {
-	others, err := p.otherJobs(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	names = map[string]bool{}
-	for _, dir := range others {
-		var journal []string
-		info, err := p.store.Stat(ctx, storage.Join(dir, journalName))
-		if err == nil {
-			err = readRecord(ctx, p.store, info, &journal)
-		}
-		if isGone(err) {
-			continue
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		jobs = append(jobs, dir)
-		for _, name := range journal {
-			names[name] = true
-		}
-	}
-	return names, jobs, nil
-}
-
-func (p *uploadPublisher) publish(ctx context.Context, files []File) (err error) {
+// takeOver takes the lease, and rolls back what its earlier holders left undone.
+func (p *uploadPublisher) takeOver(ctx context.Context) (err error) {
 	if p.lease, err = acquire(ctx, p.store, p.root); err != nil {
 		return err
 	}
-	_, interrupted, err := p.journals(ctx)
+	interrupted, err := p.otherJournals(ctx)
 	if err != nil {
 		return err
 	}
-	for _, dir := range interrupted {
-		if err := p.stop(ctx, dir); err != nil {
+	for _, j := range interrupted {
+		if err := p.rollBack(ctx, j); err != nil {
 			return err
 		}
 	}
-	existing, err := p.survey(ctx)
+	return nil
+}
+
+func (p *uploadPublisher) publish(ctx context.Context, files []File) error {
+	if err := p.takeOver(ctx); err != nil {
+		return err
+	}
+	found, err := p.vet(ctx)
 	if err != nil {
 		return err
 	}
 	if err := checkRunning(ctx, p.store, storage.Join(p.dir, runningName)); err != nil {
 		return err
 	}
-	success, err := startUpload(ctx, p.store, p.dir, rand.Text(), storage.Join(p.path, SuccessName))
+	success, err := startUpload(ctx, p.store, p.dir, p.successPath())
 	if err != nil {
 		return err
 	}
 	if err := p.store.WriteUpload(ctx, &success).Close(); err != nil {
 		return err
 	}
-
-	surplus := map[string]bool{}
-	for _, name := range existing {
-		surplus[name] = true
-	}
-	delete(surplus, SuccessName)
-	var journal []string
+	j := &journal{dir: p.dir}
+	uploads := []storage.Upload{success}
 	for _, file := range files {
 		if file.Upload.Path != storage.Join(p.path, file.Name) {
 			return fmt.Errorf("the manifest has no upload for %s", file.Name)
 		}
-		delete(surplus, file.Name)
-		journal = append(journal, file.Name)
+		uploads = append(uploads, file.Upload)
+		j.New = append(j.New, file.Upload.Path)
 	}
-	obsolete := slices.Sorted(maps.Keys(surplus))
-	journal = append(journal, obsolete...)
-	if err := writeRecord(ctx, p.store, storage.Join(p.dir, journalName), journal); err != nil {
+	if found {
+		if j.Old, err = p.keepOld(ctx); err != nil {
+			return fmt.Errorf("keep a copy of it until the new one is whole: %w", err)
+		}
+	}
+	if err := writeRecord(ctx, p.store, storage.Join(p.dir, journalName), j); err != nil {
 		return err
 	}
 	if err := p.lease.check(ctx); err != nil {
@@ -159,30 +121,47 @@ func (p *uploadPublisher) publish(ctx context.Context, files []File) (err error)
 	}
 
 	// From here on, finishing does less harm than stopping.
-	ctx = context.WithoutCancel(ctx)
-	p.debris = journal
-	if slices.Contains(existing, SuccessName) {
-		if err := p.store.RemoveAll(ctx, success.Path); err != nil {
+	p.journal = j
+	return p.replace(context.WithoutCancel(ctx), j.Old, uploads)
+}
+
+func (p *uploadPublisher) successPath() string { return storage.Join(p.path, SuccessName) }
+
+// replace turns an output that holds the paths in present into one that holds
+// uploads. It has no _SUCCESS in between.
+func (p *uploadPublisher) replace(ctx context.Context, present []string, uploads []storage.Upload) error {
+	success := p.successPath()
+	if slices.Contains(present, success) {
+		if err := p.store.RemoveAll(ctx, success); err != nil {
 			return err
+		}
+	}
+	surplus := setOf(present)
+	delete(surplus, success)
+	var parts, last []storage.Upload
+	for _, upload := range uploads {
+		delete(surplus, upload.Path)
+		if upload.Path == success {
+			last = append(last, upload)
+		} else {
+			parts = append(parts, upload)
 		}
 	}
 	// Removing comes first because an old file may have the name of a new folder.
-	if err := p.removeFiles(ctx, obsolete); err != nil {
-		return err
-	}
-	if err := inParallel(ctx, files, func(file File) error { return p.store.CompleteUpload(ctx, file.Upload) }); err != nil {
-		return err
-	}
-	return p.store.CompleteUpload(ctx, success)
-}
-
-func (p *uploadPublisher) removeFiles(ctx context.Context, names []string) error {
-	return inParallel(ctx, names, func(name string) error {
+	err := inParallel(ctx, slices.Sorted(maps.Keys(surplus)), func(path string) error {
 		if err := p.lease.check(ctx); err != nil {
 			return err
 		}
-		return p.store.RemoveAll(ctx, storage.Join(p.path, name))
+		return p.store.RemoveAll(ctx, path)
 	})
+	if err != nil {
+		return err
+	}
+	complete := func(upload storage.Upload) error { return p.store.CompleteUpload(ctx, upload) }
+	if err := inParallel(ctx, parts, complete); err != nil {
+		return err
+	}
+	return inParallel(ctx, last, complete)
 }
 
 // stop makes sure that a job can publish nothing more.
@@ -199,13 +178,20 @@ func (p *uploadPublisher) clean(ctx context.Context, won bool) error {
 	if !p.started {
 		return nil
 	}
-	if err := p.stop(ctx, p.dir); err != nil {
-		return err
-	}
-	if !won {
-		if err := p.rollBack(ctx); err != nil {
+	if p.journal != nil {
+		var err error
+		if won {
+			err = p.forget(ctx, p.journal)
+		} else {
+			err = p.rollBack(context.WithoutCancel(ctx), p.journal) // a large output takes long to copy
+		}
+		if err != nil {
 			return err
 		}
+		p.journal = nil
+	}
+	if err := p.stop(ctx, p.dir); err != nil {
+		return err
 	}
 
 	// Listing uploads before jobs means that each belongs to a job that we see.
@@ -240,8 +226,8 @@ func (p *uploadPublisher) clean(ctx context.Context, won bool) error {
 }
 
 // openUploads finds the uploads of all jobs with this output, even one whose attempt
-// was killed before it could record it. It asks path by path, since not every
-// server lists by prefix, and finds none if the user may not list uploads.
+// was killed before it could record it. It finds none if the user may not list
+// uploads.
 func (p *uploadPublisher) openUploads(ctx context.Context) (open []storage.Upload, err error) {
 	jobs, err := p.otherJobs(ctx)
 	if err != nil {
@@ -255,7 +241,7 @@ func (p *uploadPublisher) openUploads(ctx context.Context) (open []storage.Uploa
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		open = append(open, slices.DeleteFunc(uploads, func(upload storage.Upload) bool { return upload.Path != path })...)
+		open = append(open, uploads...)
 		return err
 	}
 	for _, dir := range append(jobs, p.dir) {
@@ -266,33 +252,18 @@ func (p *uploadPublisher) openUploads(ctx context.Context) (open []storage.Uploa
 	return open, nil
 }
 
-// rollBack removes what a failed commit published. Under a _SUCCESS the output is
-// whole, whether it is the old one or ours, and it stays.
-func (p *uploadPublisher) rollBack(ctx context.Context) error {
-	if p.debris == nil {
-		return nil
-	}
-	whole, err := exists(ctx, p.store, storage.Join(p.path, SuccessName))
-	if err == nil && !whole {
-		err = p.removeFiles(ctx, p.debris)
-	}
-	if err == nil {
-		p.debris = nil
-	}
-	return err
-}
-
 func (p *uploadPublisher) release() { p.lease.stopRenewing() }
 
 // startUpload opens an upload and records it in the job's folder, from where it
 // can be aborted if its attempt dies. It is not cancelled half way, which would
 // leave an upload that nobody knows.
-func startUpload(ctx context.Context, store storage.Uploader, jobDir, unique, path string) (storage.Upload, error) {
+func startUpload(ctx context.Context, store storage.Uploader, jobDir, path string) (storage.Upload, error) {
 	if err := ctx.Err(); err != nil {
 		return storage.Upload{}, err
 	}
 	ctx, cancel := uncancelled(ctx)
 	defer cancel()
+	unique := rand.Text()
 	if err := writeRecord(ctx, store, storage.Join(jobDir, intentsName+"/"+unique), path); err != nil {
 		return storage.Upload{}, err
 	}
@@ -304,26 +275,4 @@ func startUpload(ctx context.Context, store storage.Uploader, jobDir, unique, pa
 		return upload, errors.Join(err, store.AbortUpload(ctx, upload))
 	}
 	return upload, nil
-}
-
-// walk returns the names of all files below dir, each after prefix.
-func walk(ctx context.Context, store storage.FS, dir, prefix string) ([]string, error) {
-	entries, err := list(ctx, store, dir)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, entry := range entries {
-		name := prefix + strings.TrimPrefix(entry.Path, dir+"/")
-		if !entry.Dir {
-			names = append(names, name)
-			continue
-		}
-		below, err := walk(ctx, store, entry.Path, name+"/")
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, below...)
-	}
-	return names, nil
 }

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/howdah-mr/howdah/conf"
@@ -98,6 +99,29 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 				t.Errorf("left %q, with a part of %d bytes", slices.Collect(maps.Keys(got)), len(got["out/part"]))
 			}
 		})
+	}
+}
+
+func TestCopyToUpload(t *testing.T) {
+	var failed atomic.Bool
+	f := behindProxy(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Header.Get("X-Amz-Copy-Source") != "" && !failed.Swap(true) {
+			_, _ = io.WriteString(w, "<Error><Code>InternalError</Code></Error>") // with 200 OK
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	store, _ := f.FS.Store(f.URL)
+	uploader, _ := store.(storage.Uploader)
+	for _, size := range []int{0, 1, 64<<20 + 1} { // the last takes two parts
+		want := storetest.Noise(size)
+		upload, err := uploader.StartUpload(t.Context(), f.Path("to/copy"))
+		check(t, err)
+		check(t, uploader.CopyToUpload(t.Context(), &upload, f.Write("50% a+b?é", want).Path))
+		check(t, uploader.CompleteUpload(t.Context(), upload))
+		if got := f.Tree("to")["copy"]; got != want {
+			t.Errorf("size %d: copied %d other bytes", size, len(got))
+		}
 	}
 }
 
