@@ -206,19 +206,10 @@ func TestCheckBinary(t *testing.T) {
 	wantError(t, check("", runtime.GOOS+"/"+runtime.GOARCH), "")
 }
 
-func TestS3CredentialsComeFromTheNode(t *testing.T) {
+func TestS3CredentialsDoNotTravel(t *testing.T) {
 	job := Driver{}.taskSettings(settings("fs.s3a.secret.key", "driver's", "fs.s3a.bucket.b.access.key", "driver's", "db.password", "job's"))
 	if got := job.Keys(); !slices.Equal(got, []string{"db.password"}) {
 		t.Errorf("%q travel", got)
-	}
-	node := t.TempDir()
-	t.Setenv("HADOOP_CONF_DIR", node)
-	var site bytes.Buffer
-	wantError(t, settings("fs.s3a.secret.key", "node's", "db.password", "node's").WriteXML(&site), "")
-	wantError(t, os.WriteFile(filepath.Join(node, "core-site.xml"), site.Bytes(), 0o600), "")
-	c := must(storeSettings(job))
-	if key, password := must(c.String("fs.s3a.secret.key", "")), must(c.String("db.password", "")); key != "node's" || password != "job's" {
-		t.Errorf("the task has the %s key and the %s password", key, password)
 	}
 }
 

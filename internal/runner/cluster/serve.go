@@ -73,11 +73,10 @@ func serve(find func(job string) (task.Program, error)) (err error) {
 	if a.job, err = a.wire.readDescription(file); err != nil {
 		return err
 	}
-	settings, err := storeSettings(a.job.Spec.Conf)
-	if err = errors.Join(err, actAsSubmitter(a.job.HDFSUser)); err != nil {
+	if err := actAsSubmitter(a.job.HDFSUser); err != nil {
 		return err
 	}
-	stores := storage.New(settings)
+	stores := storage.New(a.job.Spec.Conf)
 	defer stores.Close()
 	a.host.FS = stores
 

@@ -89,6 +89,14 @@ func TestKilledAndDuplicateAttemptsChangeNothing(t *testing.T) {
 	})
 }
 
+func TestATaskNeedsNoHadoopConfDir(t *testing.T) {
+	s := site{storetest.Local(t), t, "process"}
+	s.Write("in/a", "a b a\n")
+	options := s.options()
+	t.Setenv("HADOOP_CONF_DIR", filepath.Join(t.TempDir(), "only-on-the-driver"))
+	s.sameAsLocal(wordCount, options, "out")
+}
+
 var faulty = howdah.Job[string, int64]{
 	Name: "faulty",
 	Map: howdah.Map(format.Lines, func(_ *howdah.Task, lines iter.Seq2[int64, string], out *howdah.Emitter[string, int64]) error {
