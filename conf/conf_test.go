@@ -174,12 +174,13 @@ func TestSecretsStayHidden(t *testing.T) {
 			wantError(t, intErr, key)
 			shown += fmt.Sprint(intErr, timeErr)
 		}
-		without := c.WithoutSecrets()
-		if shown += string(must(without.MarshalBinary())); strings.Contains(shown, secret) {
+		if strings.Contains(shown, secret) {
 			t.Errorf("the secret is in %s", shown)
 		}
-		if got := expanded(t, without); !maps.Equal(got, public) {
-			t.Errorf("without secrets: got %q, want %q", got, public)
+		for key, want := range public {
+			if got := c.Redacted()[key]; got != want {
+				t.Errorf("%s is shown as %q, want %q", key, got, want)
+			}
 		}
 		_, err := c.Bool("passes", false)
 		wantError(t, err, `passes is "2"`)

@@ -208,6 +208,8 @@ func TestHadoopOldNames(t *testing.T) {
 		Deprecated string
 		Current    []string
 	}](t, "conf-deprecated") {
+		// The shaded client that was recorded took one key for a Java package.
+		tc.Deprecated = strings.TrimPrefix(tc.Deprecated, "org.apache.hadoop.shaded.")
 		c := of(map[string]string{tc.Deprecated: "old"})
 		if !slices.Equal(c.Keys(), tc.Current) {
 			t.Errorf("%s is stored as %q, want %q", tc.Deprecated, c.Keys(), tc.Current)

@@ -37,6 +37,8 @@ func currentName(key string) string {
 		return "mapreduce.task.io.sort.factor"
 	case "io.sort.mb":
 		return "mapreduce.task.io.sort.mb"
+	case "io.sort.spill.percent":
+		return "mapreduce.map.sort.spill.percent"
 	case "job.end.notification.url":
 		return "mapreduce.job.end-notification.url"
 	case "job.end.retry.attempts":
@@ -337,8 +339,6 @@ func currentName(key string) string {
 		return "mapreduce.job.user.classpath.first"
 	case "min.num.spills.for.combine":
 		return "mapreduce.map.combine.minspills"
-	case "org.apache.hadoop.shaded.io.sort.spill.percent":
-		return "mapreduce.map.sort.spill.percent"
 	case "reduce.output.key.value.fields.spec":
 		return "mapreduce.fieldsel.reduce.output.key.value.fields.spec"
 	case "security.job.submission.protocol.acl":

@@ -85,18 +85,6 @@ func (c *Configuration) Redacted() map[string]string {
 	return shown
 }
 
-// WithoutSecrets returns a frozen copy that lacks every [Configuration.Secret]
-// key, for storing where others may read it.
-func (c *Configuration) WithoutSecrets() *Configuration {
-	public := c.Clone()
-	for _, key := range c.Keys() {
-		if c.Secret(key) {
-			public.Unset(key)
-		}
-	}
-	return public.Freeze()
-}
-
 // Format prints the redacted values under every verb, so that logging a
 // Configuration gives nothing away.
 func (c *Configuration) Format(f fmt.State, _ rune) {
