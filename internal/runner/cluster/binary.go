@@ -64,13 +64,13 @@ func thisProgram() (string, error) {
 }
 
 func checkBinary(path, want string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return fmt.Errorf("reading the program for the cluster's tasks: %w", err)
-	}
-	defer file.Close()
 	var header [20]byte
-	if _, err := io.ReadFull(file, header[:]); err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		_, err = io.ReadFull(file, header[:])
+	}
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("reading the program for the cluster's tasks: %w", err)
 	}
 	have := binaryPlatform(header)

@@ -13,7 +13,7 @@
 //
 // A record is a key and a value, each preceded by its length in four big-endian
 // bytes, which Hadoop Streaming calls rawbytes. The key stands for a partition
-// (see [Partition]). Most values hold a sorted parcel of some megabytes, so the
+// (see [partitionOf]). Most values hold a sorted parcel of some megabytes, so the
 // engine does no work for each of the job's own records.
 //
 // An engine may run a task many times, even at once, but passes on the output

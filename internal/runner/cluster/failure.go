@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -48,7 +47,7 @@ func explainFailure(ctx context.Context, fs storage.FS, scratch string, engineEr
 	// succeeded, in a job that ended for some other reason.
 	summary, _, _ := strings.Cut(engineErr.Error(), "\n")
 	if most > 1 {
-		return errors.Join(errors.New(message.String()), fmt.Errorf("(that task failed %d times; %s)", most, summary))
+		summary = fmt.Sprintf("that task failed %d times; %s", most, summary)
 	}
-	return errors.Join(errors.New(message.String()), fmt.Errorf("(%s)", summary))
+	return fmt.Errorf("%s\n(%s)", message.String(), summary)
 }

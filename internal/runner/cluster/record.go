@@ -12,9 +12,9 @@ import (
 // keySize is the fewest digits in base 31 that can spell any 32-bit number.
 const keySize = 7
 
-// Partition returns the partition that a record's key stands for. It is the
+// partitionOf returns the partition that a record's key stands for. It is the
 // hash of Hadoop's BytesWritable, so the stock partitioner routes the record.
-func Partition(key []byte) int {
+func partitionOf(key []byte) int {
 	hash := uint32(1)
 	for _, b := range key {
 		hash = 31*hash + uint32(int8(b))
@@ -26,7 +26,7 @@ func Partition(key []byte) int {
 // the number that it spells in base 31, plus the hash of as many zeros.
 func partitionKey(partition int) [keySize]byte {
 	var key [keySize]byte
-	number := uint32(partition) - uint32(Partition(key[:]))
+	number := uint32(partition) - uint32(partitionOf(key[:]))
 	for i := keySize - 1; i >= 0; i-- {
 		key[i] = byte(number % 31)
 		number /= 31
@@ -62,7 +62,7 @@ func ReadHeader(r io.Reader) (partition, size int, err error) {
 	if binary.BigEndian.Uint32(header[:]) != keySize || length > math.MaxInt32 {
 		return 0, 0, fmt.Errorf("%q is not the start of a shuffle record", header[:])
 	}
-	return Partition(header[4 : 4+keySize]), int(length), nil
+	return partitionOf(header[4 : 4+keySize]), int(length), nil
 }
 
 // readSized reads size bytes, into buffer if they fit. A size beyond that of an

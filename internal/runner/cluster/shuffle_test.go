@@ -22,14 +22,14 @@ func TestMain(m *testing.M) {
 func TestKeyHashesToItsPartition(t *testing.T) {
 	// Real Hadoop sent these keys to reducers 0, 1 and 2.
 	for partition, key := range []string{"\x02\x1b\x04\x0f\x16\r\x1c", "\x02\x1b\x04\x0f\x16\r\x1d", "\x02\x1b\x04\x0f\x16\r\x1e"} {
-		if got := Partition([]byte(key)); got != partition {
-			t.Errorf("Partition(%q) = %d, want %d", key, got, partition)
+		if got := partitionOf([]byte(key)); got != partition {
+			t.Errorf("partitionOf(%q) = %d, want %d", key, got, partition)
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		partition := rapid.IntRange(0, math.MaxInt32).Draw(t, "partition")
-		if key := partitionKey(partition); Partition(key[:]) != partition {
-			t.Fatalf("the key %q hashes to %d", key, Partition(key[:]))
+		if key := partitionKey(partition); partitionOf(key[:]) != partition {
+			t.Fatalf("the key %q hashes to %d", key, partitionOf(key[:]))
 		}
 	})
 }

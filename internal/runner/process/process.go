@@ -5,6 +5,7 @@ package process
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,11 +91,7 @@ func runTask(ctx context.Context, s *cluster.Submission, phase cluster.Phase, in
 }
 
 func runAttempt(ctx context.Context, s *cluster.Submission, phase cluster.Phase, input io.Reader, output io.Writer) error {
-	budget := s.Memory
-	if budget == 0 {
-		budget = defaultBudget
-	}
-	command := cluster.Command(phase, budget, max(1, s.Workers))
+	command := cluster.Command(phase, cmp.Or(s.Memory, defaultBudget), max(1, s.Workers))
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout = s.Dir, input, output
 	cmd.Env = append(cmd.Environ(), "TMPDIR="+s.Dir)
