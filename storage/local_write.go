@@ -16,24 +16,15 @@ const writeBackStep = 8 << 20
 
 // Create implements [FS].
 func (Local) Create(_ context.Context, path string) (io.WriteCloser, error) {
-	w, err := createFile(path)
-	if err != nil {
-		return nil, err
-	}
-	w.durable = true
-	return w, nil
+	return createFile(path, true)
 }
 
 // CreateUnsynced implements [Syncer].
 func (Local) CreateUnsynced(_ context.Context, path string) (io.WriteCloser, error) {
-	w, err := createFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return w, nil
+	return createFile(path, false)
 }
 
-func createFile(path string) (*fileWriter, error) {
+func createFile(path string, durable bool) (io.WriteCloser, error) {
 	path, err := LocalPath(path)
 	if err != nil {
 		return nil, err
@@ -49,7 +40,7 @@ func createFile(path string) (*fileWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fileWriter{file: os.NewFile(uintptr(fd), path), fd: fd}, nil
+	return &fileWriter{file: os.NewFile(uintptr(fd), path), fd: fd, durable: durable}, nil
 }
 
 type fileWriter struct {

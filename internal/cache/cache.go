@@ -138,9 +138,9 @@ func (c *Cache) fetch(ctx context.Context, e Entry) (path string, err error) {
 		switch {
 		case err != nil:
 			return "", err
-		case !info.IsDir() && !e.Info.Stream && info.Size() != e.Info.Size:
+		case !e.Info.Stream && info.Size() != e.Info.Size:
 			return "", storage.ErrChanged
-		case !e.Archive || info.IsDir():
+		case !e.Archive:
 			return filepath.Abs(e.Local)
 		}
 	}

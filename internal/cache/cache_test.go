@@ -195,10 +195,10 @@ func TestClosedCacheCopiesNothing(t *testing.T) {
 func TestEntriesAlreadyOnTheNode(t *testing.T) {
 	packed := zipOf(file("x", "packed"))
 	inFolderOf(t, map[string]string{
-		"a": "a", "b": "b", "p.zip": packed, "u.zip": packed,
-		"node/a": "a", "node/b": "longer", "node/p.zip": packed, "node/u.zip/x": "unpacked",
+		"a": "a", "b": "b", "p.zip": packed,
+		"node/a": "a", "node/b": "longer", "node/p.zip": packed,
 	})
-	entries := must(Resolve(t.Context(), storage.Local{}, []string{"a", "b"}, []string{"p.zip", "u.zip"}))
+	entries := must(Resolve(t.Context(), storage.Local{}, []string{"a", "b"}, []string{"p.zip"}))
 	for i, e := range entries {
 		check(os.Remove(e.Info.Path))
 		entries[i].Local = "node/" + e.Name
@@ -206,7 +206,6 @@ func TestEntriesAlreadyOnTheNode(t *testing.T) {
 	c := openEntries(t, entries)
 	wantContent(t, c, "a", "a")
 	wantContent(t, c, "p.zip/x", "packed")
-	wantContent(t, c, "u.zip/x", "unpacked")
 	if _, err := c.Path(t.Context(), "b"); !errors.Is(err, storage.ErrChanged) {
 		t.Error(err)
 	}

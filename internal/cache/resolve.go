@@ -31,8 +31,8 @@ type Entry struct {
 	Archive bool
 	Members []Member // all that is below a folder, each folder before its content
 
-	// Local is set by a runner whose cluster has put the entry on this node
-	// already. That copy is used in place. An archive may be unpacked or not.
+	// Local is set by a runner whose cluster has put the file on this node
+	// already. That copy is used in place, or unpacked if it is an archive.
 	Local string
 }
 

@@ -52,7 +52,7 @@ func checkName(name string) error {
 			return fmt.Errorf("%q is not the name of a file inside the output: use a relative path without \"..\"", name)
 		}
 	}
-	if first, _, _ := strings.Cut(name, "/"); first == SuccessName || storage.IsStaging(name) {
+	if first, _, _ := strings.Cut(name, "/"); first == successName || storage.IsStaging(name) {
 		return fmt.Errorf("the file name %q is reserved: choose another", name)
 	}
 	return nil

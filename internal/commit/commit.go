@@ -30,8 +30,8 @@ import (
 	"github.com/howdah-mr/howdah/storage"
 )
 
-// SuccessName is the empty file that marks a finished output.
-const SuccessName = "_SUCCESS"
+// successName is the empty file that marks a finished output.
+const successName = "_SUCCESS"
 
 const (
 	jobPrefix = "job-"

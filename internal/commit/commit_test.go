@@ -35,7 +35,7 @@ var (
 
 func finished(files tree) tree {
 	files = maps.Clone(files)
-	files[SuccessName] = ""
+	files[successName] = ""
 	return files
 }
 
@@ -197,7 +197,7 @@ func TestBadManifests(t *testing.T) {
 func TestNamesStayInside(t *testing.T) {
 	f := storetest.Local(t)
 	job, attempt := start(t, f, Options{}, first)
-	for _, name := range []string{"", ".", "..", "../x", "/x", "a/../../x", "a//b", "a/", "a\x00", SuccessName, SuccessName + "/x", "a/" + storage.StagingPrefix, "part-0"} {
+	for _, name := range []string{"", ".", "..", "../x", "/x", "a/../../x", "a//b", "a/", "a\x00", successName, successName + "/x", "a/" + storage.StagingPrefix, "part-0"} {
 		if _, err := attempt.Create(t.Context(), name); err == nil {
 			t.Errorf("created %q", name)
 		}

@@ -42,7 +42,7 @@ func eachFault(t *testing.T, folder func(*testing.T) storetest.Folder, dies bool
 				t.Logf("fault: %s; result: %v", fault(), err)
 				_, uploads := store.(storage.Uploader)
 				judge(t, f, before, err, dies, uploads)
-				if _, whole := f.Tree("out")[SuccessName]; !whole && before != nil {
+				if _, whole := f.Tree("out")[successName]; !whole && before != nil {
 					expectRefusal(t, run(t.Context(), f.FS, f.Path("out"), Options{}, second), "already exists")
 					if got := f.Tree("out"); !maps.Equal(got, finished(before)) {
 						t.Fatalf("the next run put back %v", got)
@@ -50,7 +50,7 @@ func eachFault(t *testing.T, folder func(*testing.T) storetest.Folder, dies bool
 				}
 
 				// Whatever was left, the same job then succeeds and removes it.
-				_, published := f.Tree("out")[SuccessName]
+				_, published := f.Tree("out")[successName]
 				options.Overwrite = options.Overwrite || published
 				check(t, run(t.Context(), f.FS, f.Path("out"), options, second))
 				expect(t, f, second)
@@ -62,7 +62,7 @@ func eachFault(t *testing.T, folder func(*testing.T) storetest.Folder, dies bool
 func judge(t *testing.T, f storetest.Folder, before tree, err error, died, uploads bool) {
 	t.Helper()
 	got := f.Tree("out")
-	_, marked := got[SuccessName]
+	_, marked := got[successName]
 	isOld := before != nil && maps.Equal(got, finished(before))
 	isNew := maps.Equal(got, finished(second))
 	var ok bool
@@ -157,7 +157,7 @@ func TestAllIsSyncedBeforeTheOutputAppears(t *testing.T) {
 	}
 	slices.Sort(before)
 	slices.Sort(after)
-	if !slices.Equal(before, []string{"2024", SuccessName, "logs", newName, "part-0", "part-0", "part-1"}) ||
+	if !slices.Equal(before, []string{"2024", successName, "logs", newName, "part-0", "part-0", "part-1"}) ||
 		!slices.Equal(after, []string{"new", storage.Base(f.URL)}) {
 		t.Errorf("synced %q before and %q after", before, after)
 	}
@@ -249,7 +249,7 @@ func TestEachFaultOnS3(t *testing.T) {
 type closedBucket struct{ storage.Uploader }
 
 func (b closedBucket) CompleteUpload(ctx context.Context, upload storage.Upload) error {
-	if strings.HasSuffix(upload.Path, "/out/"+SuccessName) {
+	if strings.HasSuffix(upload.Path, "/out/"+successName) {
 		return faultfs.ErrInjected
 	}
 	return b.Uploader.CompleteUpload(ctx, upload)

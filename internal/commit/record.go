@@ -10,7 +10,7 @@ import (
 	"github.com/howdah-mr/howdah/storage"
 )
 
-// A record is a small file in which a job tells the next one what to clean up.
+// writeRecord writes a small file in which a job tells the next one what to clean up.
 func writeRecord(ctx context.Context, store storage.FS, path string, value any) error {
 	w, err := store.Create(ctx, path)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 // Folders inside a job's folder.
 const (
 	newName = "new" // the output being assembled
-	oldName = "old" // the output being replaced, where the store cannot exchange
+	oldName = "old" // the output being replaced, moved or copied here
 )
 
 // A renamePublisher assembles the output, _SUCCESS included, in the job's folder,
@@ -176,7 +176,7 @@ func (p *renamePublisher) assemble(ctx context.Context, dir string, files []File
 	if err := p.store.MkdirAll(ctx, dir); err != nil {
 		return err
 	}
-	success := storage.Join(dir, SuccessName)
+	success := storage.Join(dir, successName)
 	if err := touch(ctx, p.store, success); err != nil {
 		return err
 	}

@@ -94,9 +94,9 @@ func (t *target) vet(ctx context.Context) (exists bool, err error) {
 	if err != nil {
 		return true, err
 	}
-	isSuccess := func(entry storage.Info) bool { return !entry.Dir && storage.Base(entry.Path) == SuccessName }
+	isSuccess := func(entry storage.Info) bool { return !entry.Dir && storage.Base(entry.Path) == successName }
 	if len(entries) > 0 && !slices.ContainsFunc(entries, isSuccess) {
-		return true, t.refuse("has no " + SuccessName + " file, so it is not a job's output and -overwrite will not replace it: remove it or choose another name")
+		return true, t.refuse("has no " + successName + " file, so it is not a job's output and -overwrite will not replace it: remove it or choose another name")
 	}
 	return true, t.checkInputs(ctx)
 }

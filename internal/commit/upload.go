@@ -125,7 +125,7 @@ func (p *uploadPublisher) publish(ctx context.Context, files []File) error {
 	return p.replace(context.WithoutCancel(ctx), j.Old, uploads)
 }
 
-func (p *uploadPublisher) successPath() string { return storage.Join(p.path, SuccessName) }
+func (p *uploadPublisher) successPath() string { return storage.Join(p.path, successName) }
 
 // replace turns an output that holds the paths in present into one that holds
 // uploads. It has no _SUCCESS in between.

@@ -33,13 +33,12 @@ func (l *lister) glob(pattern string) ([]storage.Info, error) {
 	var matches []storage.Info
 	for _, alternative := range alternatives {
 		root, names := splitRoot(alternative)
-		if !slices.ContainsFunc(names, func(name string) bool { return !doublestar.ValidatePattern(name) }) {
-			if matches, err = g.appendMatches(matches, root, names); err != nil {
-				return nil, err
-			}
-			continue
+		if slices.ContainsFunc(names, func(name string) bool { return !doublestar.ValidatePattern(name) }) {
+			return nil, fmt.Errorf(`the input %s is %w: close each [ and {, or put \ before it`, pattern, errBadPattern)
 		}
-		return nil, fmt.Errorf(`the input %s is %w: close each [ and {, or put \ before it`, pattern, errBadPattern)
+		if matches, err = g.appendMatches(matches, root, names); err != nil {
+			return nil, err
+		}
 	}
 	if len(matches) == 0 {
 		return nil, noMatchError(fmt.Sprintf("the input pattern %s matches no file", pattern))

@@ -56,7 +56,7 @@ func create(tmpDir string) (*Dir, error) {
 	if err := os.MkdirAll(tmpDir, 0o700); err != nil {
 		return nil, err
 	}
-	Sweep(tmpDir)
+	sweep(tmpDir)
 	for {
 		id := rand.Text()
 		dir := &Dir{Path: storage.Join(tmpDir, prefix+id)}
@@ -77,12 +77,9 @@ func create(tmpDir string) (*Dir, error) {
 	}
 }
 
-// Sweep removes the folders that this user's dead runs left in tmpDir, as [New]
-// does. What it cannot remove is left for the next run.
-func Sweep(tmpDir string) {
-	if tmpDir == "" {
-		tmpDir = os.TempDir()
-	}
+// sweep removes the folders that this user's dead runs left in tmpDir. What it
+// cannot remove is left for the next run.
+func sweep(tmpDir string) {
 	folder, err := os.Open(tmpDir)
 	if err != nil {
 		return
