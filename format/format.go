@@ -93,6 +93,10 @@ type Output[K, V any] interface {
 	NewWriter(env *Env, file io.Writer) (io.WriteCloser, error)
 }
 
+// A Borrower is an [Output] whose encoders keep no key or value of type string once
+// they return. They may then be lent strings that were not copied.
+type Borrower interface{ BorrowsStrings() }
+
 // An Encoder appends one record to dst. What it appends must depend on that
 // record alone.
 type Encoder[K, V any] func(dst []byte, key K, value V) ([]byte, error)

@@ -23,12 +23,17 @@ func Text[K, V any]() Output[K, V] { return textOutput[K, V]{} }
 
 type textOutput[K, V any] struct{ compressedFile }
 
+func (textOutput[K, V]) BorrowsStrings() {}
+
 func (textOutput[K, V]) NewEncoder(env *Env) (Encoder[K, V], error) {
 	separator, err := env.Conf.String(textSeparatorKey, "")
 	if err != nil {
 		return nil, err
 	}
 	separator = cmp.Or(separator, "\t")
+	if direct, ok := textual.CommonLine(*new(K), *new(V), separator).(func([]byte, K, V) ([]byte, error)); ok {
+		return direct, nil
+	}
 	printKey, err := textual.For[K](separator)
 	if err != nil {
 		return nil, err
@@ -56,12 +61,7 @@ func (textOutput[K, V]) NewEncoder(env *Env) (Encoder[K, V], error) {
 		if err != nil {
 			return dst, err
 		}
-		if len(separator) == 1 { // spares a call of memmove
-			dst = append(dst, separator[0])
-		} else {
-			dst = append(dst, separator...)
-		}
-		dst, err = printValue(dst, value)
+		dst, err = printValue(textual.AppendSeparator(dst, separator), value)
 		return append(dst, '\n'), err
 	}, nil
 }

@@ -104,21 +104,21 @@ func parseTag(tag string) (desc, group bool, err error) {
 	return desc, group, err
 }
 
-// Raw reports whether T is a string, whose encoding is the string itself.
-func (c *Key[T]) Raw() bool { return c.kind == kindString }
-
 // Grouped reports whether some fields, but not all, are group fields.
 func (c *Key[T]) Grouped() bool { return c.grouped }
 
 // Append appends the encoding of *v, or returns dst as it was with an error.
 func (c *Key[T]) Append(dst []byte, v *T) ([]byte, error) {
-	p := unsafe.Pointer(v)
-	if c.kind == kindString || c.kind == kindBytes {
+	return c.appendKey(dst, c.ops, unsafe.Pointer(v))
+}
+
+func (t *traits) appendKey(dst []byte, ops []op, p unsafe.Pointer) ([]byte, error) {
+	if t.kind == kindString || t.kind == kindBytes {
 		return appendRaw(dst, p), nil
 	}
-	out, err := appendKey(dst, c.ops, p, nil)
+	out, err := appendKey(dst, ops, p, nil)
 	if err != nil {
-		return dst, fmt.Errorf("encoding a %s: %w", c.root.typ, err)
+		return dst, fmt.Errorf("encoding a %s: %w", t.root.typ, err)
 	}
 	return out, nil
 }

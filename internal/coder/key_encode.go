@@ -122,15 +122,14 @@ func appendKeyComposite(dst []byte, n *node, p unsafe.Pointer, t *trail) (_ []by
 
 func byteLen(u uint64) int { return (bits.Len64(u) + 7) >> 3 }
 
+// appendInt has no branch on the sign, which may not be predictable.
 func appendInt(dst []byte, v int64) []byte {
-	switch {
-	case v > mostSmall:
-		return appendUint(dst, uint64(v))
-	case v >= leastSmall:
+	if uint64(v-leastSmall) <= mostSmall-leastSmall {
 		return append(dst, byte(v+smallBias))
 	}
-	n := byteLen(uint64(^v))
-	return appendLow(dst, byte(8-n), uint64(v), n)
+	negative := v >> 63
+	n := byteLen(uint64(v ^ negative))
+	return appendLow(dst, byte(lastSmall+n)^byte(negative), uint64(v), n) // 8-n if negative
 }
 
 func appendUint(dst []byte, u uint64) []byte {

@@ -33,29 +33,26 @@ func (t *traits) Immutable() bool {
 // other's Values.
 func (t *traits) Schema() string { return string(appendSchema(nil, t.root, nil)) }
 
-// FixedWritableSize returns WritableSize if that is the same for all values.
-func (t *traits) FixedWritableSize() (n int, ok bool) {
-	if t.kind < kindString || len(t.root.ops) == 0 {
-		return int(t.root.size), true
-	}
-	return 0, false
+// fixedWritableSize returns the size on the wire of the type's Writable, if that is
+// the same for all values.
+func (t *traits) fixedWritableSize() (n int, ok bool) {
+	return int(t.root.size), t.kind < kindString || len(t.root.ops) == 0
 }
 
-// WritableSize returns the size on the wire of the Writable that matches an
-// encoded value, or the encoded length if none matches.
-func (t *traits) WritableSize(encoded []byte) int {
-	n := len(encoded)
+// shortText is the length from which a Text's header takes more than a byte.
+const shortText = 128
+
+// writableHeader returns what the type's Writable, if any, adds to n encoded bytes.
+func (t *traits) writableHeader(n int) int {
 	switch {
-	case t.kind == kindString && n < 128:
-		return 1 + n
+	case t.kind == kindString && n < shortText:
+		return 1
 	case t.kind == kindString:
-		return 1 + (bits.Len(uint(n))+7)/8 + n
+		return 1 + (bits.Len(uint(n))+7)/8
 	case t.kind == kindBytes:
-		return 4 + n
-	case t.kind < kindString:
-		return int(t.root.size)
+		return 4
 	}
-	return n
+	return 0
 }
 
 // A Value codes values of type T exactly: equal values give equal bytes, and
@@ -77,16 +74,16 @@ func NewValue[T any]() (*Value[T], error) {
 
 // Append appends the encoding of *v, or returns dst as it was with an error.
 func (c *Value[T]) Append(dst []byte, v *T) ([]byte, error) {
-	p := unsafe.Pointer(v)
-	switch c.kind {
-	case kindString, kindBytes:
+	return c.appendValue(dst, unsafe.Pointer(v))
+}
+
+func (t *traits) appendValue(dst []byte, p unsafe.Pointer) ([]byte, error) {
+	if t.kind == kindString || t.kind == kindBytes {
 		return appendRaw(dst, p), nil
-	case kindInt64:
-		return appendVarint(dst, *(*int64)(p)), nil
 	}
-	out, err := appendValue(dst, c.root.ops, p, nil)
+	out, err := appendValue(dst, t.root.ops, p, nil)
 	if err != nil {
-		return dst, fmt.Errorf("encoding a %s: %w", c.root.typ, err)
+		return dst, fmt.Errorf("encoding a %s: %w", t.root.typ, err)
 	}
 	return out, nil
 }

@@ -255,14 +255,14 @@ func TestTraits(t *testing.T) {
 	check(must(NewValue[tree]()).traits, false, false,
 		"struct{label string; children []^2; next *^2; byName map[string]*^3}")
 
-	text := must(NewValue[string]())
+	var b Batch
 	for length, want := range map[int]int{0: 1, 127: 128, 128: 130, 256: 259} {
-		if got := text.WritableSize(make([]byte, length)); got != want {
-			t.Errorf("a Text of %d bytes takes %d, want %d", length, got, want)
+		if err := must(NewValue[string]()).EncodeSome(&b, []string{"ab", strings.Repeat("x", length)}); err != nil || b.Size != 3+want {
+			t.Errorf("a Text of %d bytes takes %d, want %d (%v)", length, b.Size-3, want, err)
 		}
 	}
-	if n, ok := must(NewKey[int32]()).FixedWritableSize(); n != 4 || !ok {
-		t.Errorf("an IntWritable takes %d, %v", n, ok)
+	if err := must(NewKey[int32]()).EncodeAll(&b, []int32{1, 1 << 30}); err != nil || b.Size != 8 {
+		t.Errorf("two IntWritables take %d (%v)", b.Size, err)
 	}
 }
 

@@ -69,6 +69,29 @@ func Append(dst []byte, s string) []byte {
 	return dst[:n+len(s)]
 }
 
+// Slack is the most that [Overcopy] reads and writes past the end.
+const Slack = 32
+
+// CanOvercopy reports whether [Overcopy] may be used on s.
+func CanOvercopy(s string) bool {
+	return (uintptr(unsafe.Pointer(unsafe.StringData(s)))+uintptr(len(s))-1)%minPage < minPage-Slack
+}
+
+// Overcopy copies s to dst[at:] and returns where it ends. It makes no call and no
+// check, so a loop around it keeps its registers. dst must have Slack bytes to spare
+// after the copy. So must s, unless it passed [CanOvercopy].
+//
+//go:norace
+//go:nocheckptr
+func Overcopy(dst []byte, at int, s string) int {
+	to, from := unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), at), unsafe.Pointer(unsafe.StringData(s))
+	for i := 0; i < len(s); i += Slack {
+		*(*[16]byte)(unsafe.Add(to, i)) = *(*[16]byte)(unsafe.Add(from, i))
+		*(*[16]byte)(unsafe.Add(to, i+16)) = *(*[16]byte)(unsafe.Add(from, i+16))
+	}
+	return at + len(s)
+}
+
 // The seeds differ in each process, so no input collides every time.
 var seedLo, seedHi = rand.Uint64(), rand.Uint64()
 

@@ -2,6 +2,7 @@ package mem
 
 import (
 	"encoding/binary"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -69,5 +70,40 @@ func TestAimManyMatchesAim(t *testing.T) {
 	}
 	if aimed < len(keys)/2 {
 		t.Errorf("only %d of %d keys were aimed", aimed, len(keys))
+	}
+}
+
+func TestAddAtHomeMatchesPortable(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	tables := [2][][3]uint64{{{1, 2}, {1, 3}, {0, 2}}, {{1, 2}, {1, 3}, {0, 2}}}
+	for n := range 257 {
+		probes, values := make([]Probe, n), make([]int64, n)
+		for i := range probes {
+			probes[i], values[i] = Probe{r.Uint64N(2), 2 + r.Uint64N(2), 24 * uintptr(r.IntN(3))}, int64(r.Uint64()) // many overflow
+		}
+		var got, want [256]uint8
+		a, b := SlotsOf(tables[0]), SlotsOf(tables[1])
+		if !slices.Equal(got[:a.AddAtHome(probes, values, &got)], want[:b.addAtHomePortable(probes, values, &want)]) || !slices.Equal(tables[0], tables[1]) {
+			t.Fatalf("%d probes: missed %v and summed %v, want %v and %v", n, got, tables[0], want, tables[1])
+		}
+	}
+}
+
+func TestOvercopyStaysWithinItsSlack(t *testing.T) {
+	from, to, copied := memtest.GuardedPage(t), memtest.GuardedPage(t), 0
+	for i := range from {
+		from[i] = byte(i * 7)
+	}
+	for start := len(from) - 150; start <= len(from); start++ {
+		for end := start; end <= len(from); end++ {
+			if s, at := String(from[start:end]), len(to)-Slack-(end-start); CanOvercopy(s) {
+				if copied++; String(to[at:Overcopy(to, at, s)]) != s {
+					t.Fatalf("wrong copy of %d to %d", start, end)
+				}
+			}
+		}
+	}
+	if copied < 5000 {
+		t.Errorf("only %d strings could be copied", copied)
 	}
 }

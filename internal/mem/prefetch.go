@@ -2,7 +2,7 @@
 
 package mem
 
-// Prefetch starts loading the cache lines at each address and reach bytes past
+// Prefetch starts loading the cache lines from each address to reach bytes past
 // it, valid or not.
 //
 //go:noescape

@@ -12,8 +12,14 @@ TEXT ·Prefetch(SB), NOSPLIT, $0-32
 
 next:
 	MOVQ (SI), AX
+	LEAQ (AX)(DX*1), BX
+
+line:
 	PREFETCHT0 (AX)
-	PREFETCHT0 (AX)(DX*1)
+	ADDQ $64, AX
+	CMPQ AX, BX
+	JCS  line
+	PREFETCHT0 (BX)
 	ADDQ $8, SI
 	DECQ CX
 	JNE  next

@@ -11,9 +11,14 @@ TEXT ·Prefetch(SB), NOSPLIT, $0-32
 
 next:
 	MOVD.P 8(R0), R2
+	ADD  R3, R2, R4
+
+line:
 	PRFM (R2), PLDL1KEEP
-	ADD  R3, R2
-	PRFM (R2), PLDL1KEEP
+	ADD  $64, R2
+	CMP  R4, R2
+	BLO  line
+	PRFM (R4), PLDL1KEEP
 	SUB  $1, R1
 	CBNZ R1, next
 

@@ -47,17 +47,27 @@ func (s *Slots) Key(offset uintptr) *[2]uint64 { return (*[2]uint64)(unsafe.Add(
 // Int returns what follows the key of a slot, which must be an int64.
 func (s *Slots) Int(offset uintptr) *int64 { return (*int64)(unsafe.Add(s.base, offset+16)) }
 
+// SlotReach is how far past a probe's slot is worth loading: to the end of the next.
+const SlotReach = 47
+
 // Aim sets a probe for a key of at most InlineMax bytes: its bytes, with its
-// length plus one in the top byte.
+// length plus one in the top byte. It starts loading the slot.
 func (s *Slots) Aim(key string, p *Probe) {
 	lo, hi := Load16(key)
-	s.AimAt(lo, hi|uint64(len(key)+1)<<56, p)
-}
-
-// AimAt sets a probe, and starts loading its slot and the next.
-func (s *Slots) AimAt(lo, hi uint64, p *Probe) {
+	hi |= uint64(len(key)+1) << 56
 	*p = Probe{lo, hi, s.Home(lo, hi)}
-	Prefetch([]uintptr{uintptr(s.base) + p.Offset}, slotReach)
+	Prefetch([]uintptr{uintptr(s.base) + p.Offset}, SlotReach)
 }
 
-const slotReach = 47
+func (s *Slots) addAtHomePortable(probes []Probe, values []int64, missed *[256]uint8) (n int) {
+	for i, p := range probes {
+		total, value := s.Int(p.Offset), values[i]
+		if sum := *total + value; *s.Key(p.Offset) == [2]uint64{p.Lo, p.Hi} && (*total^sum)&(value^sum) >= 0 {
+			*total = sum
+		} else {
+			missed[n] = uint8(i)
+			n++
+		}
+	}
+	return n
+}

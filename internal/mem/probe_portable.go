@@ -10,3 +10,9 @@ func (s *Slots) AimMany(keys []string, probes []Probe) (done int) {
 	}
 	return done
 }
+
+// AddAtHome adds each value to the int64 in its probe's slot, if the key is there and
+// the sum does not overflow. It lists the other probes, and returns how many.
+func (s *Slots) AddAtHome(probes []Probe, values []int64, missed *[256]uint8) int {
+	return s.addAtHomePortable(probes, values, missed)
+}

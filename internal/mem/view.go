@@ -32,7 +32,8 @@ func Uninit(n int) []byte {
 	return unsafe.Slice(unsafe.StringData(b.String()), n)
 }
 
-// Reinterpret views b, which must be aligned for T, as values of a T that holds no pointers.
-func Reinterpret[T any](b []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/SizeOf[T]())
+// Reinterpret views s, which must be aligned for To, as values of To. Neither type
+// may hold pointers.
+func Reinterpret[To, From any](s []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*SizeOf[From]()/SizeOf[To]())
 }

@@ -8,9 +8,11 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const maxFanIn = 1024
+const maxFanIn = 1 << (cursorBits - 1)
 
-func (r *Run) mergeCost(memory int) int { return max(r.readCost(), memory/maxFanIn) }
+func (r *Run) mergeCost(memory int) int { return max(r.readCost(), (memory+maxFanIn-1)/maxFanIn) }
+
+func byOrder(a, b *Run) int { return cmp.Compare(a.order, b.order) }
 
 // Excess returns by how much reading runs at once would exceed memory bytes.
 func Excess(runs []*Run, memory int) int {
@@ -28,7 +30,7 @@ func Excess(runs []*Run, memory int) int {
 // within memory bytes. Each of the workers uses that much meanwhile.
 func (s *Store) Compact(ctx context.Context, runs []*Run, memory, workers int) ([]*Run, error) {
 	// Merging only neighbours keeps the records of a split in order.
-	slices.SortFunc(runs, func(a, b *Run) int { return cmp.Compare(a.order, b.order) })
+	slices.SortFunc(runs, byOrder)
 	cost := func(run *Run) int { return run.mergeCost(memory) }
 	for {
 		excess := Excess(runs, memory)
@@ -76,11 +78,8 @@ func (s *Store) writeRun(ctx context.Context, m *Merger, size, order int64) (*Ru
 		return nil, err
 	}
 	w.run.order = order
-	for err == nil && m.Next() {
-		c := m.current
-		if err = w.add(c.key(), c.split, c.value(), m.sameKey); err == nil && !w.open {
-			err = context.Cause(ctx)
-		}
+	for _, records := m.Read(); len(records) > 0 && err == nil; _, records = m.Read() {
+		err = cmp.Or(w.add(records), context.Cause(ctx))
 	}
 	return w.finish(cmp.Or(err, m.Err()))
 }

@@ -32,12 +32,20 @@ type cursor struct {
 	filled          int    // bytes of data that were read from disk
 }
 
-func (c *cursor) key() []byte   { return c.data[c.keyStart:c.keyEnd] }
-func (c *cursor) value() []byte { return c.data[c.valueStart:c.pos] }
+func (c *cursor) key() []byte { return c.data[c.keyStart:c.keyEnd] }
 
-// step decodes the next record of the block, and reports whether it repeats the
-// key and split of the one before.
-func (c *cursor) step() (repeat bool) {
+func (c *cursor) view(r *Record, sameKey bool) {
+	r.Key, r.Value, r.split, r.SameKey = c.key(), c.data[c.valueStart:c.pos], c.split, sameKey
+}
+
+// advance moves to the next record below hi, or sets done. It reports whether the
+// record repeats the key and split of the one before.
+func (c *cursor) advance(hi string) (repeat bool, err error) {
+	if c.pos == c.end {
+		if err := c.nextBlock(); err != nil || c.done {
+			return false, err
+		}
+	}
 	pos := c.pos
 	head := binary.LittleEndian.Uint32(c.data[pos:])
 	var keyLen, split, valueLen int
@@ -45,11 +53,11 @@ func (c *cursor) step() (repeat bool) {
 	case head&0x80ff == 0:
 		c.valueStart = pos + 2
 		c.pos = pos + 2 + int(head>>8&0xff)
-		return true
+		return true, nil
 	case head&0xff == 0:
 		valueLen, c.valueStart = uvarint(c.data, pos+1)
 		c.pos = c.valueStart + valueLen
-		return true
+		return true, nil
 	case head&0x808080 == 0:
 		keyLen, split, valueLen, pos = int(head&0xff), int(head>>8&0xff), int(head>>16&0xff), pos+3
 	default:
@@ -59,12 +67,19 @@ func (c *cursor) step() (repeat bool) {
 	}
 	end := pos + keyLen - 1
 	c.keyStart, c.keyEnd, c.valueStart, c.pos, c.split = pos, end, end, end+valueLen, uint32(split)
-	return false
+	if c.nearEnd {
+		c.done = mem.String(c.key()) >= hi
+	}
+	return false, nil
 }
 
 func uvarint(data []byte, pos int) (value, next int) {
-	v, n := binary.Uvarint(data[pos:])
-	return int(v), pos + n
+	for shift := 0; ; shift += 7 {
+		b := data[pos]
+		if value, pos = value|int(b&0x7f)<<shift, pos+1; b < 0x80 {
+			return value, pos
+		}
+	}
 }
 
 // nextBlock moves to the next block, or sets done. It may overwrite the current one.
@@ -106,34 +121,4 @@ func (c *cursor) fill() error {
 		return fmt.Errorf("spill file, offset %d: %w", c.run.offset+c.next, ErrCorrupt)
 	}
 	return nil
-}
-
-// wholeBlock returns the size of the block that data starts with, or zero if
-// data does not hold all of one.
-func wholeBlock(data []byte) int {
-	if len(data) <= blockHeader {
-		return 0
-	}
-	if size := blockHeader + int(binary.LittleEndian.Uint32(data)); size > blockHeader && size <= len(data) {
-		return size
-	}
-	return 0
-}
-
-func intact(block []byte) bool {
-	return binary.LittleEndian.Uint32(block[4:]) == checksum(block[blockHeader:])
-}
-
-// advance moves to the next record below hi, or sets done.
-func (c *cursor) advance(hi string) (repeat bool, err error) {
-	if c.pos == c.end {
-		if err := c.nextBlock(); err != nil || c.done {
-			return false, err
-		}
-	}
-	if c.step() {
-		return true, nil
-	}
-	c.done = c.nearEnd && mem.String(c.key()) >= hi
-	return false, nil
 }

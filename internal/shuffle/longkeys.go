@@ -6,7 +6,19 @@ import (
 	"github.com/howdah-mr/howdah/internal/mem"
 )
 
-const maxChunk = 4 << 20
+const (
+	longTag  = 0xff << 56
+	maxChunk = 4 << 20
+
+	prefetchMax = 256 // bytes of a key
+)
+
+// A slotKey is zero in an empty slot. A short key is in lo and hi, with its length
+// plus one in the top byte. For a long key lo is its hash, and hi is longTag with
+// the chunk and offset at which its length and bytes are.
+type slotKey struct{ lo, hi uint64 }
+
+func (k slotKey) long() bool { return k.hi >= longTag }
 
 // longKeys holds the keys that do not fit in a Table's slots, each after its length.
 type longKeys struct {
@@ -36,32 +48,46 @@ func (l *longKeys) longKey(hi uint64) string {
 	return mem.String(stored[4:][:binary.LittleEndian.Uint32(stored)])
 }
 
-// key returns a view of a slot's key. A short one is spelled out in scratch.
-func (l *longKeys) key(lo, hi uint64, scratch []byte) string {
-	if hi >= longTag {
-		return l.longKey(hi)
-	}
-	binary.LittleEndian.PutUint64(scratch, lo)
-	binary.LittleEndian.PutUint64(scratch[8:], hi)
-	return mem.String(scratch[:hi>>56-1])
-}
-
-// prefetchStored adds a key of about size bytes to the addresses to prefetch.
-func (l *longKeys) prefetchStored(addresses []uintptr, hi uint64, size int) []uintptr {
-	if len(addresses) >= 30 {
-		mem.Prefetch(addresses, 64)
-		addresses = addresses[:0]
-	}
-	start := mem.Address(&l.stored(hi)[0])
-	if addresses = append(addresses, start); size > 64 {
-		addresses = append(addresses, start+128)
-	}
-	return addresses
-}
-
 func (l *longKeys) free() {
 	for _, chunk := range l.chunks {
 		mem.Free(chunk)
 	}
 	*l = longKeys{}
+}
+
+// A speller turns the keys of slots back into strings, a batch at a time.
+type speller struct {
+	longKeys
+	keySize int // of a long key, about
+
+	batch [MaxBatch]slotKey
+	short [MaxBatch][16]byte
+	views [MaxBatch]string
+}
+
+func (s *speller) prefetch(keys []slotKey) {
+	if len(s.chunks) == 0 {
+		return
+	}
+	addresses := make([]uintptr, 0, MaxBatch)
+	for _, key := range keys {
+		if key.long() {
+			addresses = append(addresses, mem.Address(&s.stored(key.hi)[0]))
+		}
+	}
+	mem.Prefetch(addresses, uintptr(min(s.keySize, prefetchMax)))
+}
+
+// spell returns views that are valid until it is called again.
+func (s *speller) spell(keys []slotKey) []string {
+	for i, key := range keys {
+		if key.long() {
+			s.views[i] = s.longKey(key.hi)
+			continue
+		}
+		binary.LittleEndian.PutUint64(s.short[i][:], key.lo)
+		binary.LittleEndian.PutUint64(s.short[i][8:], key.hi)
+		s.views[i] = mem.String(s.short[i][:key.hi>>56-1])
+	}
+	return s.views[:len(keys)]
 }

@@ -3,6 +3,8 @@ package shuffle
 import (
 	"bytes"
 	"math"
+	"slices"
+	"sort"
 
 	"github.com/howdah-mr/howdah/internal/mem"
 )
@@ -10,6 +12,8 @@ import (
 const (
 	minRead = 32 << 10 // bytes of buffer for each run on disk
 	maxRead = 256 << 10
+
+	batchBytes = 64 << 10 // a batch of records ends once it has this much
 )
 
 // A Merger reads ranges of a set of runs in order. It is for one goroutine.
@@ -21,17 +25,22 @@ type Merger struct {
 	reached []int64 // by run; all blocks before this offset hold keys below hi
 
 	tournament
-	current *cursor
-	hi      string
+	hi string
 
-	started, sameKey bool
-	saved            []byte
-	err              error
+	batch   [MaxBatch]Record
+	unread  []Record
+	started bool   // the winner's record has been read
+	last    []byte // and this is its key
+	saved   []byte
+	err     error
 }
 
-// NewMerger returns a Merger whose buffers take about memory bytes, provided
-// that the runs came from [Store.Compact] with as much. It must be closed.
+// NewMerger returns a Merger of runs that came from [Store.Compact]. Given the same
+// memory, its buffers take about that many bytes. It must be closed.
 func (s *Store) NewMerger(runs []*Run, memory int) *Merger {
+	if len(runs) > maxFanIn || !slices.IsSortedFunc(runs, byOrder) {
+		panic("shuffle: the runs to merge were not compacted")
+	}
 	m := &Merger{store: s, runs: runs, buffers: make([][]byte, len(runs)), reached: make([]int64, len(runs))}
 	onDisk, least := 0, 0
 	for _, run := range runs {
@@ -68,13 +77,13 @@ func (m *Merger) Close() {
 	*m = Merger{}
 }
 
-// Seek starts on a range. The first Next moves to its first record.
+// Seek starts on a range.
 func (m *Merger) Seek(r Range) {
 	// Marks may be many ranges apart, so a later range goes on from the last one.
 	if m.hi == "" || r.lo < m.hi {
 		clear(m.reached)
 	}
-	m.cursors, m.hi, m.started, m.current, m.err = m.cursors[:0], r.hi, false, nil, nil
+	m.cursors, m.hi, m.started, m.unread, m.err = m.cursors[:0], r.hi, false, nil, nil
 	greatest := ""
 	for i, run := range m.runs {
 		if run.last < r.lo || m.err != nil {
@@ -105,62 +114,65 @@ func (m *Merger) Seek(r Range) {
 	}
 }
 
-// Next moves to the next record of the range. When it returns false, see Err.
-func (m *Merger) Next() bool {
-	c := m.current
-	if c == nil {
-		return m.start()
+// Read returns the next records of the range, all of one partition, which are valid
+// until it is called again. When there are none, see Err.
+func (m *Merger) Read() (partition int, records []Record) {
+	if len(m.unread) == 0 {
+		if m.unread = m.batch[:m.fill()]; len(m.unread) == 0 {
+			return 0, nil
+		}
 	}
-	previous := c.key()
-	if c.pos == c.end && c.run.file != nil {
-		m.saved = append(m.saved[:0], previous...)
-		previous = m.saved
+	records, partition = m.unread, m.store.partitionOf(m.unread[0].Key)
+	if later := func(i int) bool { return m.store.partitionOf(records[i].Key) > partition }; later(len(records) - 1) {
+		records = records[:sort.Search(len(records), later)]
 	}
-	repeat, err := c.advance(m.hi)
-	if repeat {
-		m.sameKey = true
-		return true
-	}
-	if err != nil {
-		m.err, m.current = err, nil
-		return false
-	}
-	mem.PrefetchAhead(mem.Address(&c.data[c.pos]))
-
-	last := m.winner
-	hi, lo := c.rank(m.depth)
-	m.advanceWinner(hi, lo)
-	if c = &m.cursors[m.winner.cursor]; c.done {
-		m.current = nil
-		return false
-	}
-	m.current = c
-	m.sameKey = (m.winner.hi^last.hi)|(m.winner.lo^last.lo)>>splitBits == 0 && (last.wholeKey() || bytes.Equal(c.key(), previous))
-	return true
+	m.unread = m.unread[len(records):]
+	return partition, records
 }
 
-func (m *Merger) start() bool {
-	if m.started || m.err != nil || len(m.cursors) == 0 {
-		return false
+// fill merges records into the batch, and returns how many.
+func (m *Merger) fill() (n int) {
+	if m.err != nil || len(m.cursors) == 0 {
+		return 0
 	}
-	m.playAll()
-	m.started, m.sameKey, m.current = true, false, &m.cursors[m.winner.cursor]
-	return true
+	if !m.started {
+		m.playAll()
+		m.started, n = true, 1
+		m.cursors[m.winner.cursor()].view(&m.batch[0], false)
+		m.last = m.batch[0].Key
+	}
+	c, previous := &m.cursors[m.winner.cursor()], &m.last
+	for size := 0; n < len(m.batch) && size < batchBytes && !c.done; n++ {
+		if c.pos == c.end && c.run.file != nil { // the next block may overwrite this one
+			if n > 0 {
+				break
+			}
+			m.saved = append(m.saved[:0], m.last...)
+			m.last = m.saved
+		}
+		same, err := c.advance(m.hi)
+		if err != nil {
+			m.err = err
+			break
+		}
+		if !same {
+			last := m.winner
+			m.replay(c)
+			if c = &m.cursors[m.winner.cursor()]; c.done {
+				break
+			}
+			same = last.sameStart(m.winner)
+			if last.length() > rankBytes && same {
+				same = bytes.Equal(c.key(), *previous)
+			}
+		}
+		record := &m.batch[n]
+		c.view(record, same)
+		size, previous = size+len(record.Key)+len(record.Value), &record.Key
+	}
+	m.last = *previous
+	return n
 }
-
-// Partition returns the partition of the current record.
-func (m *Merger) Partition() int { return m.store.partitionOf(m.current.key()) }
-
-// Key returns the current key, which is valid until Next.
-func (m *Merger) Key() []byte {
-	return m.current.data[m.current.keyStart+m.store.prefix : m.current.keyEnd]
-}
-
-// Value returns the current value, which is valid until Next.
-func (m *Merger) Value() []byte { return m.current.value() }
-
-// SameKey reports whether the current record has the partition and key of the one before.
-func (m *Merger) SameKey() bool { return m.sameKey }
 
 // Err returns the error that ended the merge, if any.
 func (m *Merger) Err() error { return m.err }

@@ -20,7 +20,7 @@ func numberedRun(t *testing.T, s *Store, records int) *Run {
 	sorter := s.NewSorter(8 << 20)
 	defer sorter.Close()
 	for i := range records {
-		check(t, sorter.Add(i%s.config.Partitions, fmt.Sprintf("%0200d", i), nil))
+		add(t, sorter, record{i % s.config.Partitions, fmt.Sprintf("%0200d", i), ""})
 	}
 	runs, err := sorter.Finish()
 	check(t, err)
@@ -42,9 +42,10 @@ func TestRangesInOrderDoNotReadARunAgainFromItsMark(t *testing.T) {
 	defer m.Close()
 	count := func(partition int) {
 		n := 0
-		for m.Seek(s.Whole(partition, partition)); m.Next(); n++ {
+		for range each(t, m, s.Whole(partition, partition)) {
+			n++
 		}
-		if check(t, m.Err()); n != records/partitions {
+		if n != records/partitions {
 			t.Fatalf("partition %d has %d records", partition, n)
 		}
 	}
@@ -63,7 +64,7 @@ func TestFailedRunFreesOnlyWhatItWrote(t *testing.T) {
 	s := newTestStore(t, 1, 0)
 	w, err := s.newRun(1<<20, new([]byte))
 	check(t, err)
-	check(t, w.add(make([]byte, 2*blockSize), 0, nil, false))
+	check(t, w.add([]Record{{Key: make([]byte, 2*blockSize, 3*blockSize)}}))
 	if _, err := w.finish(errors.ErrUnsupported); err == nil {
 		t.Fatal("the run did not fail")
 	}

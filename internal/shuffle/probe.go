@@ -7,6 +7,9 @@ import (
 	"github.com/howdah-mr/howdah/internal/mem"
 )
 
+// seed is the same for all tables, so that they can be joined.
+var seed = maphash.MakeSeed()
+
 // A prober finds the slots of a batch of keys. It is the part of a Table that does
 // not depend on the type of its values, and is kept apart because generic code is
 // compiled in the user's package, where calls to mem are not inlined.
@@ -14,15 +17,15 @@ type prober struct {
 	longKeys
 	view mem.Slots
 	used int // slots that hold a key
-	seed maphash.Seed
 
 	probes    [MaxBatch]mem.Probe
-	addresses [32]uintptr
+	addresses [MaxBatch]uintptr
 	lists     struct{ found, moving, others [MaxBatch]uint8 }
 }
 
 // aim makes a probe for each key, and prefetches the slots.
 func (p *prober) aim(keys []string) (anyLong bool) {
+	addresses := p.addresses[:0]
 	for i := 0; i < len(keys); i++ {
 		if len(keys[i]) <= mem.InlineMax {
 			if i += p.view.AimMany(keys[i:], p.probes[i:]); i == len(keys) {
@@ -33,9 +36,12 @@ func (p *prober) aim(keys []string) (anyLong bool) {
 			p.view.Aim(key, &p.probes[i])
 		} else {
 			anyLong = true
-			p.view.AimAt(maphash.String(p.seed, key), longTag, &p.probes[i])
+			hash := maphash.String(seed, key)
+			p.probes[i] = mem.Probe{Lo: hash, Hi: longTag, Offset: p.view.Home(hash, longTag)}
+			addresses = append(addresses, mem.Address(p.view.Key(p.probes[i].Offset)))
 		}
 	}
+	mem.Prefetch(addresses, mem.SlotReach)
 	return anyLong
 }
 
@@ -49,14 +55,28 @@ func isZero(u uint64) uint64 {
 // be predicted, so all advance together, a slot at a time, with no branch on any.
 func (p *prober) sift(count int) (found, others []uint8) {
 	view, lists := p.view, &p.lists
-	var hits, stops uint64
+	var hits uint64
 	for i := range p.probes[:count] {
 		probe := &p.probes[i]
 		key := view.Key(probe.Offset)
 		lists.found[uint8(hits)], lists.moving[uint8(uint64(i)-hits)] = uint8(i), uint8(i)
 		hits += isZero((key[0] ^ probe.Lo) | (key[1] ^ probe.Hi))
 	}
-	for moving, rounds := uint64(count)-hits, 0; moving > 0; rounds++ {
+	return p.siftOn(hits, uint64(count)-hits)
+}
+
+// siftAdding is sift, but adds values to the slots that it finds. It returns only
+// those that it left because a sum would overflow.
+func (p *prober) siftAdding(values []int64) (found, others []uint8) {
+	missed := p.view.AddAtHome(p.probes[:len(values)], values, &p.lists.moving)
+	found, others = p.siftOn(0, uint64(missed))
+	return p.addInts(found, values), others
+}
+
+func (p *prober) siftOn(hits, moving uint64) (found, others []uint8) {
+	view, lists := p.view, &p.lists
+	var stops uint64
+	for rounds := 0; moving > 0; rounds++ {
 		round := lists.moving[:moving]
 		if rounds%4 == 2 { // they are leaving the slots that were prefetched
 			for _, i := range round {
@@ -92,13 +112,13 @@ func (p *prober) addInts(found []uint8, values []int64) []uint8 {
 
 // prefetchLongKeys starts loading the stored keys that the probes will be compared with.
 func (p *prober) prefetchLongKeys(keys []string, probes []uint8) {
-	addresses := p.addresses[:0]
+	addresses, size := p.addresses[:0], 0
 	for _, i := range probes {
 		if hi := p.view.Key(p.probes[i].Offset)[1]; hi >= longTag {
-			addresses = p.prefetchStored(addresses, hi, len(keys[i]))
+			addresses, size = append(addresses, mem.Address(&p.stored(hi)[0])), size+len(keys[i])
 		}
 	}
-	mem.Prefetch(addresses, 64)
+	mem.Prefetch(addresses, uintptr(min(4+size/max(len(addresses), 1), prefetchMax)))
 }
 
 // settle moves a probe to its key's slot, and gives it one if it has none.
@@ -119,8 +139,8 @@ func (p *prober) settle(probe *mem.Probe, key string, chunkLimit int) (known boo
 }
 
 // vacancy returns the offset of the empty slot for a key that is moving from another table.
-func (p *prober) vacancy(lo, hi uint64) uintptr {
-	offset := p.view.Home(lo, min(hi, longTag))
+func (p *prober) vacancy(key slotKey) uintptr {
+	offset := p.view.Home(key.lo, min(key.hi, longTag))
 	for p.view.Key(offset)[1] != 0 {
 		offset = p.view.Next(offset, 1)
 	}

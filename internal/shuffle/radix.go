@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 )
 
 // An entry stands for one record while a buffer is sorted.
@@ -20,10 +21,13 @@ const (
 	continues = 8 // the low byte of a word whose key goes on
 
 	insertionMax = 24 // entries for which a radix pass costs more than it saves
-	maxDigit     = 16 // bits
+	maxDigit     = 12 // bits
+
+	// sameKey is the word of a sorted entry whose key is known to be that of the one
+	// before. Other entries with equal keys are left with equal words.
+	sameKey = 1<<64 - 1
 )
 
-// wordAt needs eight readable bytes after each key.
 func (e *entry) wordAt(data []byte, depth uint32) uint64 {
 	rest := uint64(e.length - depth)
 	word := binary.BigEndian.Uint64(data[e.key+depth:])
@@ -42,7 +46,7 @@ type radix struct {
 // A bucket is a span of entries whose keys agree before depth.
 type bucket struct{ start, end, depth uint32 }
 
-// sort needs a scratch as long as entries.
+// sort needs a scratch as long as entries, and 16 readable bytes after each key.
 func (r *radix) sort(data []byte, entries, scratch []entry) {
 	depth := sharedPrefix(data, entries, 0)
 	loadWords(data, entries, depth)
@@ -64,12 +68,26 @@ func (r *radix) sort(data []byte, entries, scratch []entry) {
 		}
 		switch {
 		case differing == 0:
+			for i := 1; i < len(span); i++ {
+				span[i].word = sameKey
+			}
 		case ordered:
 			r.queueTies(data, span, b)
-		default:
+		case descending(span):
+			slices.Reverse(span)
+		case len(span) < spreadMin || !r.spread(data, span, scratch[:len(span)], b):
 			r.distribute(data, span, scratch[:len(span)], b, differing)
 		}
 	}
+}
+
+func descending(span []entry) bool {
+	for i := 1; i < len(span); i++ {
+		if span[i].word >= span[i-1].word {
+			return false
+		}
+	}
+	return true
 }
 
 // survey returns the bits in which words differ, and whether they are in order.
@@ -90,12 +108,19 @@ func (r *radix) queueTies(data []byte, span []entry, b bucket) {
 		if i < len(span) && span[i].word == span[start].word {
 			continue
 		}
-		if i-start > insertionMax {
-			r.pending = append(r.pending, bucket{b.start + uint32(start), b.start + uint32(i), b.depth})
-		} else if i-start > 1 {
-			insertionSort(data, span[start:i], b.depth)
+		if i-start > 1 {
+			r.finishOrQueue(data, span, start, i, b)
 		}
 		start = i
+	}
+}
+
+// finishOrQueue sees to a part of bucket b's span.
+func (r *radix) finishOrQueue(data []byte, span []entry, start, end int, b bucket) {
+	if end-start > insertionMax {
+		r.pending = append(r.pending, bucket{b.start + uint32(start), b.start + uint32(end), b.depth})
+	} else {
+		insertionSort(data, span[start:end], b.depth)
 	}
 }
 
@@ -136,11 +161,7 @@ func (r *radix) distribute(data []byte, span, scratch []entry, b bucket, differi
 	top := bits.Len64(differing)
 	width := min(bits.Len(uint(len(span)))+1, maxDigit, top-bits.TrailingZeros64(differing))
 	shift, mask := uint(top-width)&63, uint64(1)<<width-1
-	if len(r.counts) < 1<<width {
-		r.counts = make([]uint32, 1<<width)
-	}
-	counts := r.counts[:mask+1]
-	clear(counts)
+	counts := r.emptyCounts(1 << width)
 	for i := range span {
 		counts[span[i].word>>shift&mask]++
 	}
@@ -152,11 +173,7 @@ func (r *radix) distribute(data []byte, span, scratch []entry, b bucket, differi
 		}
 		next += count
 	}
-	for _, e := range span {
-		place := &counts[e.word>>shift&mask]
-		scratch[*place] = e
-		*place++
-	}
+	scatter(scratch, span, counts, shift)
 	copy(span, scratch)
 
 	// Neighbouring small buckets are sorted together: no entry leaves its own.
@@ -166,6 +183,21 @@ func (r *radix) distribute(data []byte, span, scratch []entry, b bucket, differi
 		from = large.end - b.start
 	}
 	insertionSort(data, span[from:], b.depth)
+}
+
+func (r *radix) emptyCounts(n int) []uint32 {
+	r.counts = append(r.counts[:0], make([]uint32, n)...)
+	return r.counts
+}
+
+// scatter moves each entry to the next place for its digit.
+func scatter(to, from []entry, places []uint32, shift uint) {
+	mask := uint64(len(places) - 1)
+	for _, e := range from {
+		place := &places[e.word>>(shift&63)&mask]
+		to[*place] = e
+		*place++
+	}
 }
 
 func insertionSort(data []byte, span []entry, depth uint32) {

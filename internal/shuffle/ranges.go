@@ -17,6 +17,18 @@ type Range struct {
 // samplesPerRange makes ranges equal to within about a fifth.
 const samplesPerRange = 32
 
+// LeastRange returns the bytes that a range should have to pay for its start, which
+// costs a block of each run in memory and a read of each on disk. A small range has
+// its own merits: its keys share more, and its output stays in the cache.
+func LeastRange(runs []*Run) (size int64) {
+	for _, run := range runs {
+		if size += 6 * blockSize; run.file != nil {
+			size += 6 * minRead
+		}
+	}
+	return size
+}
+
 // Whole returns the range that is exactly the partitions from first to last.
 func (s *Store) Whole(first, last int) Range {
 	r := Range{lo: s.partitionStart(first), First: first, Last: last}

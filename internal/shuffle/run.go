@@ -1,44 +1,25 @@
 package shuffle
 
 import (
-	"encoding/binary"
-	"hash/crc32"
 	"sort"
 
 	"github.com/howdah-mr/howdah/internal/mem"
 )
 
-// A run is a series of blocks, each of which can be read on its own:
-//
-//	block   = size:uint32 crc32c:uint32 record...    size and CRC are of the records
-//	record  = len(key)+1 split len(value) key value  numbers are uvarints
-//	        | 0 len(value) value                     key and split of the record before
-//
-// A key starts with its partition number. The CRC is filled in only for blocks
-// that leave memory. Runs never outlive a job, so the layout may change freely.
 const (
-	blockHeader = 8
-	blockSize   = 16 << 10 // a block ends with the first record that reaches this
-
-	// padding follows every buffer of blocks, so that two words can be loaded at any key.
-	padding = 16
-
 	// markLen bounds a mark's key. A shortened key is still a valid place to cut.
 	markLen = 256
 
 	stagingSize = 256 << 10 // how much of a spilled run is written at once
 )
 
-func checksum(records []byte) uint32 {
-	return crc32.Checksum(records, crc32.MakeTable(crc32.Castagnoli))
-}
-
 // A Run is a sorted sequence of records, in memory or in a spill file.
 type Run struct {
 	order int64 // of two runs with records of one split, the lower has the earlier ones
 
 	data     []byte
-	released int // bytes at the start of data that were given back
+	skew     int // bytes of its region that precede data
+	released int // bytes at the start of its region that were given back
 	file     *spill
 	offset   int64
 
@@ -85,54 +66,6 @@ func Size(runs []*Run) (bytes, records int64) {
 	return bytes, records
 }
 
-// A blockWriter lays records out as blocks.
-type blockWriter struct {
-	buf   []byte
-	start int // of the open block's header
-	open  bool
-	split uint32
-
-	keyStart, keyEnd int // of the latest key
-}
-
-// put appends a record. sameKey tells that its key is that of the one before.
-func (w *blockWriter) put(key []byte, split uint32, value []byte, sameKey bool) {
-	buf := w.buf
-	if !w.open {
-		w.open, w.start, sameKey = true, len(buf), false
-		buf = binary.LittleEndian.AppendUint64(buf, 0)
-	}
-	if sameKey && split == w.split {
-		buf = binary.AppendUvarint(append(buf, 0), uint64(len(value)))
-	} else {
-		if keyLen := len(key) + 1; keyLen|int(split)|len(value) < 0x80 {
-			buf = append(buf, byte(keyLen), byte(split), byte(len(value)))
-		} else {
-			buf = binary.AppendUvarint(buf, uint64(keyLen))
-			buf = binary.AppendUvarint(buf, uint64(split))
-			buf = binary.AppendUvarint(buf, uint64(len(value)))
-		}
-		w.split, w.keyStart, w.keyEnd = split, len(buf), len(buf)+len(key)
-		buf = mem.Append(buf, mem.String(key))
-	}
-	if len(value) > 0 {
-		buf = mem.Append(buf, mem.String(value))
-	}
-	w.buf = buf
-}
-
-func (w *blockWriter) full() bool { return len(w.buf)-w.start >= blockSize }
-
-// seal ends the open block.
-func (w *blockWriter) seal(withChecksum bool) {
-	block := w.buf[w.start:]
-	binary.LittleEndian.PutUint32(block, uint32(len(block)-blockHeader))
-	if withChecksum {
-		binary.LittleEndian.PutUint32(block[4:], checksum(block[blockHeader:]))
-	}
-	w.open = false
-}
-
 // A runWriter makes a Run from records that come in order.
 type runWriter struct {
 	blockWriter
@@ -150,7 +83,7 @@ func (s *Store) newRun(size int64, staging *[]byte) (*runWriter, error) {
 	// logarithm of the data. Runs that are many get merged again anyway.
 	w.bytesPerMark = float64(size) * float64(max(nth, 16)) / float64(s.config.Index+1)
 	if size < s.config.Retain {
-		w.buf = s.retain(w.run, int(size+size/1024+64))[:0]
+		w.buf = s.retain(w.run, int(size+size/512+128))[:0]
 	}
 	if w.buf != nil {
 		return w, nil
@@ -166,14 +99,22 @@ func (s *Store) newRun(size int64, staging *[]byte) (*runWriter, error) {
 	return w, nil
 }
 
-func (w *runWriter) add(key []byte, split uint32, value []byte, sameKey bool) error {
-	if !w.open {
-		w.mark(key)
+func (w *runWriter) add(records []Record) error {
+	if len(records) == 0 {
+		return nil
 	}
-	w.put(key, split, value, sameKey)
-	w.run.records++
-	if w.full() {
-		return w.endBlock()
+	last := records[len(records)-1].Key
+	w.last = append(w.last[:0], last[:min(len(last), markLen)]...)
+	w.run.records += int64(len(records))
+	for len(records) > 0 {
+		if !w.open {
+			w.mark(records[0].Key)
+		}
+		if records = records[w.put(records):]; w.full() {
+			if err := w.endBlock(); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -196,7 +137,6 @@ func (w *runWriter) endBlock() error {
 	w.seal(run.file != nil)
 	run.size += int64(size)
 	run.largestBlock = max(run.largestBlock, size)
-	w.last = append(w.last[:0], w.buf[w.keyStart:min(w.keyEnd, w.keyStart+markLen)]...)
 	if run.file == nil || len(w.buf) < stagingSize {
 		return nil
 	}

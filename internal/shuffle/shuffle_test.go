@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -31,6 +31,29 @@ func check(t *testing.T, err error) {
 	}
 }
 
+func add(t *testing.T, sorter *Sorter, r record) {
+	var partitions []int
+	if sorter.store.prefix > 0 {
+		partitions = []int{r.partition}
+	}
+	check(t, sorter.Add(partitions, []string{r.key}, []string{r.value}))
+}
+
+// each yields the records of a range, and whether each has the key of the one before.
+func each(t *testing.T, m *Merger, r Range) iter.Seq2[record, bool] {
+	return func(yield func(record, bool) bool) {
+		m.Seek(r)
+		for partition, records := m.Read(); len(records) > 0; partition, records = m.Read() {
+			for _, r := range records {
+				if !yield(record{partition, string(r.Key[m.store.prefix:]), string(r.Value)}, r.SameKey) {
+					return
+				}
+			}
+		}
+		check(t, m.Err())
+	}
+}
+
 func randomKey(r *rand.Rand) string {
 	key := []byte(strings.Repeat("\x00", []int{0, 0, 7, 20, 300}[r.IntN(5)]))
 	for range r.IntN(12) {
@@ -44,10 +67,10 @@ func sortRandom(t *testing.T, s *Store, r *rand.Rand) (runs []*Run, want []recor
 	sorters := []*Sorter{s.NewSorter(200 << 10), s.NewSorter(8 << 20)}
 	for split := range 200 {
 		sorter := sorters[r.IntN(2)]
-		sorter.Split = uint32(split)
+		sorter.Split = uint32(split * split * 3) // past those that a player holds
 		for range r.IntN(300) {
 			next := record{r.IntN(s.config.Partitions), randomKey(r), fmt.Sprint(len(want), strings.Repeat("v", r.IntN(2)*r.IntN(200)))}
-			check(t, sorter.Add(next.partition, next.key, []byte(next.value)))
+			add(t, sorter, next)
 			want = append(want, next)
 		}
 	}
@@ -57,6 +80,7 @@ func sortRandom(t *testing.T, s *Store, r *rand.Rand) (runs []*Run, want []recor
 		runs = append(runs, finished...)
 		sorter.Close()
 	}
+	slices.SortFunc(runs, byOrder)
 	slices.SortStableFunc(want, func(a, b record) int { return cmp.Or(a.partition-b.partition, strings.Compare(a.key, b.key)) })
 	return runs, want
 }
@@ -67,14 +91,12 @@ func readAll(t *testing.T, s *Store, runs []*Run, rangeSize int64) (got []record
 	defer m.Close()
 	last := record{partition: -1}
 	for _, r := range s.Cut(runs, s.Whole(0, s.config.Partitions-1), rangeSize) {
-		for m.Seek(r); m.Next(); got = append(got, last) {
-			next := record{m.Partition(), string(m.Key()), string(m.Value())}
-			if same := next.partition == last.partition && next.key == last.key; m.SameKey() != same || next.partition < r.First || next.partition > r.Last {
-				t.Fatalf("%v after %v in %v: SameKey is %v", next, last, r, m.SameKey())
+		for next, same := range each(t, m, r) {
+			if same != (next.partition == last.partition && next.key == last.key) || next.partition < r.First || next.partition > r.Last {
+				t.Fatalf("%v after %v in %v: SameKey is %v", next, last, r, same)
 			}
-			last = next
+			got, last = append(got, next), next
 		}
-		check(t, m.Err())
 	}
 	return got
 }
@@ -109,6 +131,8 @@ func TestParcelsMayArriveInAnyOrder(t *testing.T) {
 		check(t, err)
 		runs = append(runs, run)
 	}
+	runs, err := to.Compact(t.Context(), runs, 1<<20, 1)
+	check(t, err)
 	if !slices.Equal(readAll(t, to, runs, 1<<20), want) {
 		t.Error("wrong order")
 	}
@@ -123,45 +147,14 @@ func TestParcelsMayArriveInAnyOrder(t *testing.T) {
 	}
 }
 
-func TestTableCountsWithinItsLimit(t *testing.T) {
-	for _, limit := range []int{100 << 10, 1 << 20, 1 << 30} {
-		r := rand.New(rand.NewPCG(1, 0))
-		got, want := map[string]int{}, map[string]int{}
-		table := NewTable(limit, func(a, b int) int { return a + b }, func(keys []string, values []int) error {
-			for i, key := range keys {
-				got[strings.Clone(key)] += values[i]
-			}
-			return nil
-		})
-		for range 1000 {
-			var keys []string
-			var values []int
-			for range r.IntN(MaxBatch + 1) {
-				key, n := randomKey(r), r.IntN(100)
-				keys, values = append(keys, key), append(values, n)
-				want[key] += n
-			}
-			check(t, table.Add(keys, values))
-			if table.size() > limit+MaxBatch*400 {
-				t.Fatalf("%d bytes with a limit of %d", table.size(), limit)
-			}
-		}
-		check(t, table.Drain())
-		table.Discard()
-		if !maps.Equal(got, want) {
-			t.Errorf("limit %d: wrong sums", limit)
-		}
-	}
-}
-
 func TestReleasingEarlierRangesLeavesLaterOnesWhole(t *testing.T) {
 	const count = 20_000
 	s := newTestStore(t, 1, 1<<30)
 	sorter := s.NewSorter(64 << 20)
 	defer sorter.Close()
-	value := bytes.Repeat([]byte{'v'}, 1000)
+	value := strings.Repeat("v", 1000)
 	for i := range count {
-		check(t, sorter.Add(0, fmt.Sprintf("%05d", i*7919%count), value))
+		add(t, sorter, record{0, fmt.Sprintf("%05d", i*7919%count), value})
 	}
 	runs, err := sorter.Finish()
 	check(t, err)
@@ -169,10 +162,11 @@ func TestReleasingEarlierRangesLeavesLaterOnesWhole(t *testing.T) {
 	defer m.Close()
 	for _, r := range s.Cut(runs, s.Whole(0, 0), 100<<10) {
 		s.ReleaseBefore(runs, r)
-		for m.Seek(r); m.Next(); read++ {
-			if string(m.Key()) != fmt.Sprintf("%05d", read) || !bytes.Equal(m.Value(), value) {
-				t.Fatalf("record %d has the key %q and the value %.20q", read, m.Key(), m.Value())
+		for next := range each(t, m, r) {
+			if next.key != fmt.Sprintf("%05d", read) || next.value != value {
+				t.Fatalf("record %d has the key %q and the value %.20q", read, next.key, next.value)
 			}
+			read++
 		}
 	}
 	if read != count || runs[0].released == 0 {

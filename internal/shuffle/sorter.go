@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -9,24 +8,13 @@ import (
 )
 
 const (
-	entrySize   = 16
-	trailerSize = 8 // after each key in the buffer: split and value length
+	entrySize  = 16
+	headerSize = 8 // before each key in the buffer: split and value length
 
 	firstBuffer = 32 << 10
 	cacheBuffer = 8 << 20 // large enough to make few runs, small enough to sort in cache
 	maxBuffer   = 2 << 30 // entries hold 32-bit offsets
-
-	gatherAhead = 32 // records prefetched at a time
 )
-
-// A Folder combines the values of one key while a Sorter writes a run.
-type Folder interface {
-	// Fold takes the key's next value. The first call for a key has first set.
-	Fold(key, value []byte, first bool) error
-
-	// Result returns the combined value, which is valid until the next call.
-	Result() ([]byte, error)
-}
 
 // A Sorter turns one worker's records into runs.
 type Sorter struct {
@@ -47,6 +35,7 @@ type Sorter struct {
 	count   int
 
 	radix   radix
+	gather  gatherer
 	staging []byte
 	runs    []*Run
 }
@@ -67,32 +56,52 @@ func (s *Sorter) SetLimit(limit int) error {
 	return err
 }
 
-// Add copies a record.
-func (s *Sorter) Add(partition int, key string, value []byte) error {
-	prefix := s.store.prefix
-	keyLen := prefix + len(key)
-	size := keyLen + trailerSize + len(value)
-	if s.needs(size) > len(s.buffer) {
+// Add copies records. partitions is nil if the Store has only one, and values may be
+// if all are empty.
+func (s *Sorter) Add(partitions []int, keys, values []string) error {
+	for done := 0; ; {
+		var size int
+		if done, size = s.addFrom(done, partitions, keys, values); done == len(keys) {
+			return nil
+		}
 		if err := s.makeRoom(size); err != nil {
 			return err
 		}
 	}
-	// What Append writes past the record falls in the room kept for the sort.
-	record := s.buffer[s.used : s.used+prefix : len(s.buffer)-entrySize*s.count]
-	s.store.putPartition(record, partition)
-	record = mem.Append(record, key)
-	record = binary.LittleEndian.AppendUint64(record, uint64(s.Split)<<32|uint64(len(value)))
-	if len(value) > 0 {
-		mem.Append(record, mem.String(value))
+}
+
+// addFrom stops at a record that does not fit, and returns its index and size.
+func (s *Sorter) addFrom(i int, partitions []int, keys, values []string) (next, size int) {
+	prefix, split := s.store.prefix, uint64(s.Split)<<32
+	buffer, used, slot := s.buffer, s.used, len(s.entries)-s.count
+	for free := len(s.buffer) - s.needs(0); i < len(keys); i++ {
+		key, value := keys[i], ""
+		if values != nil {
+			value = values[i]
+		}
+		if size = headerSize + prefix + len(key) + len(value); size > free {
+			break
+		}
+		free, slot = free-size-2*entrySize, slot-1
+		head := (*[headerSize + 4]byte)(buffer[used:])
+		binary.LittleEndian.PutUint64(head[:], split|uint64(len(value)))
+		if partitions != nil {
+			binary.BigEndian.PutUint32(head[headerSize:], uint32(partitions[i])<<((32-8*prefix)&31))
+		}
+		s.entries[slot] = entry{key: uint32(used + headerSize), length: uint32(prefix + len(key))}
+		if used += headerSize + prefix; mem.CanOvercopy(key) && (value == "" || mem.CanOvercopy(value)) {
+			used = mem.Overcopy(buffer, mem.Overcopy(buffer, used, key), value)
+		} else {
+			used += copy(buffer[used:], key)
+			used += copy(buffer[used:], value)
+		}
 	}
-	s.count++
-	s.entries[len(s.entries)-s.count] = entry{key: uint32(s.used), length: uint32(keyLen)}
-	s.used += size
-	return nil
+	s.used, s.count = used, len(s.entries)-slot
+	return i, size
 }
 
 // needs returns the size of buffer that has room for one more record.
-func (s *Sorter) needs(size int) int { return s.used + size + 2*entrySize*(s.count+1) }
+func (s *Sorter) needs(size int) int { return s.used + size + 2*entrySize*(s.count+1) + mem.Slack }
 
 func (s *Sorter) makeRoom(size int) error {
 	// Runs grow with the data, which keeps their number small. Once they go to
@@ -139,72 +148,11 @@ func (s *Sorter) Flush() error {
 	if err != nil {
 		return err
 	}
-	run, err := w.finish(s.write(w, entries, size/len(entries)))
+	run, err := w.finish(s.gather.write(w, s.buffer[:size], entries, s.Folder))
 	if err == nil {
 		s.runs = append(s.runs, run)
 	}
 	return err
-}
-
-func (s *Sorter) record(e entry) (key []byte, split uint32, value []byte) {
-	end := int(e.key) + int(e.length)
-	trailer := binary.LittleEndian.Uint64(s.buffer[end:])
-	return s.buffer[e.key:end], uint32(trailer >> 32), s.buffer[end+trailerSize:][:uint32(trailer)]
-}
-
-// repeats reports whether the next entry has the key of entry i. The sort leaves
-// equal keys with equal words.
-func (s *Sorter) repeats(entries []entry, i int) bool {
-	return i+1 < len(entries) && entries[i].word == entries[i+1].word && s.sameKey(&entries[i], &entries[i+1])
-}
-
-func (s *Sorter) sameKey(a, b *entry) bool {
-	return bytes.Equal(a.from(s.buffer, 0), b.from(s.buffer, 0))
-}
-
-func (s *Sorter) write(w *runWriter, entries []entry, recordSize int) (err error) {
-	base, addresses, reach := mem.Address(&s.buffer[0]), gatherAhead, uintptr(max(recordSize, 32)-1) // short copies read 32 bytes
-	if recordSize > 64 {
-		addresses, reach = 2*gatherAhead, min(reach-64, 128)
-	}
-	var ahead [2 * gatherAhead]uintptr
-	for i, due, same := 0, 0, false; i < len(entries); i++ {
-		if i >= due && i+2*gatherAhead <= len(entries) {
-			for j, e := range entries[i+gatherAhead:][:gatherAhead] {
-				start := base + uintptr(e.key)
-				ahead[j], ahead[gatherAhead+j] = start, start+64
-			}
-			mem.Prefetch(ahead[:addresses], reach)
-			due = i + gatherAhead
-		}
-		key, split, value := s.record(entries[i])
-		repeats := s.repeats(entries, i)
-		if repeats && s.Folder != nil {
-			if i, value, err = s.fold(entries, i); err != nil {
-				return err
-			}
-			repeats = false
-		}
-		if err := w.add(key, split, value, same); err != nil {
-			return err
-		}
-		same = repeats
-	}
-	return nil
-}
-
-// fold combines the values of the key at first, and returns its last entry.
-func (s *Sorter) fold(entries []entry, first int) (last int, value []byte, err error) {
-	for last = first; ; last++ {
-		key, _, value := s.record(entries[last])
-		if err := s.Folder.Fold(key[s.store.prefix:], value, last == first); err != nil {
-			return 0, nil, err
-		}
-		if !s.repeats(entries, last) {
-			value, err = s.Folder.Result()
-			return last, value, err
-		}
-	}
 }
 
 // Finish returns the runs of all that was added since the last Finish or Discard.

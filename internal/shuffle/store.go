@@ -61,6 +61,9 @@ func NewStore(config Config) *Store {
 	}
 }
 
+// Prefix returns how many bytes of partition number start a [Record]'s key.
+func (s *Store) Prefix() int { return s.prefix }
+
 // putPartition fills the first s.prefix bytes of dst.
 func (s *Store) putPartition(dst []byte, partition int) {
 	for i := s.prefix - 1; i >= 0; i-- {
@@ -76,8 +79,14 @@ func (s *Store) partitionOf(key []byte) (partition int) {
 	return partition
 }
 
+const skewStep, maxSkew = 633 * 64, 64 << 10
+
 // retain gives run size bytes of memory, or nil if the budget is spent.
 func (s *Store) retain(run *Run, size int) []byte {
+	// Like runs are read at like offsets. If their starts were aligned alike too, they
+	// would all compete for a few of the cache's sets.
+	run.skew = int(run.order*skewStep) % min(maxSkew, size/16+1)
+	size += run.skew
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.retained+int64(size) > s.config.Retain {
@@ -85,7 +94,7 @@ func (s *Store) retain(run *Run, size int) []byte {
 	}
 	s.retained += int64(size)
 	s.regions[run] = mem.Alloc[byte](size)
-	return s.regions[run]
+	return s.regions[run][run.skew:]
 }
 
 // Free gives back the space of runs that nobody will read again.
@@ -112,7 +121,7 @@ func (s *Store) ReleaseBefore(runs []*Run, r Range) {
 	defer s.mu.Unlock()
 	for _, run := range runs {
 		if region := s.regions[run]; region != nil {
-			run.released = mem.Release(region, run.released, min(int(run.startFor(r.lo)), len(region)))
+			run.released = mem.Release(region, run.released, min(run.skew+int(run.startFor(r.lo)), len(region)))
 		}
 	}
 }

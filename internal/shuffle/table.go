@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"hash/maphash"
 	"slices"
 	"unsafe"
 
@@ -12,18 +11,14 @@ import (
 const MaxBatch = 256
 
 const (
-	longTag    = 0xff << 56
 	firstSlots = 4 * MaxBatch
 	largeTable = 1 << 19 // slots, past which memory costs more than probes
 	trialKeys  = 100_000 // after which a table must show that keys repeat
 )
 
-// A slot is empty if hi is zero. A short key is in lo and hi, with its length
-// plus one in the top byte. For a long key lo is its hash, and hi is longTag with
-// the chunk and offset at which its length and bytes are.
 type slot[V any] struct {
-	lo, hi uint64
-	value  V
+	key   slotKey
+	value V
 }
 
 // A Table combines values by key as they are emitted, so that only distinct keys
@@ -33,6 +28,9 @@ type Table[V any] struct {
 	// the sum overflows. The table then adds without the call.
 	Adds bool
 
+	// Current is the index of the pair that Add was combining, for use after a panic.
+	Current int
+
 	combine func(a, b V) V
 	drain   func(keys []string, values []V) error
 	limit   int
@@ -40,7 +38,9 @@ type Table[V any] struct {
 	slots []slot[V] // open addressing with linear probing
 	room  int       // how many keys the slots take before they are too full
 	prober
-	current int
+
+	joining *speller // see Joining
+	joined  slotKey
 
 	added                   int // pairs since the table was empty
 	addedBefore, usedBefore int // when it last grew
@@ -51,14 +51,11 @@ type Table[V any] struct {
 // NewTable returns a Table that passes its contents to drain, in batches, whenever
 // it would outgrow limit bytes. Its last use must be Discard.
 func NewTable[V any](limit int, combine func(a, b V) V, drain func(keys []string, values []V) error) *Table[V] {
-	return &Table[V]{combine: combine, drain: drain, limit: limit, prober: prober{seed: maphash.MakeSeed()}}
+	return &Table[V]{combine: combine, drain: drain, limit: limit}
 }
 
 // Resting reports whether the table holds no memory and passes pairs straight on.
 func (t *Table[V]) Resting() bool { return t.bypass > 0 }
-
-// Current returns the index of the pair that Add was combining, for use after a panic.
-func (t *Table[V]) Current() int { return t.current }
 
 // Add folds in a batch of pairs, and copies what it keeps. Working on a batch
 // lets the cache misses of all its lookups overlap.
@@ -74,20 +71,22 @@ func (t *Table[V]) Add(keys []string, values []V) error {
 	}
 	t.added += len(keys)
 	anyLong := t.aim(keys)
-	found, others := t.sift(len(keys))
+	var found, others []uint8
+	if t.Adds {
+		found, others = t.siftAdding(*mem.As[[]int64](&values))
+	} else {
+		found, others = t.sift(len(keys))
+	}
 	if anyLong {
 		t.prefetchLongKeys(keys, others)
 	}
-	if t.Adds {
-		found = t.addInts(found, *mem.As[[]int64](&values))
-	}
 	for _, i := range found {
-		t.current = int(i)
+		t.Current = int(i)
 		s := t.at(t.probes[i].Offset)
 		s.value = t.combine(s.value, values[i])
 	}
 	for _, i := range others {
-		t.current = int(i)
+		t.Current = int(i)
 		known := t.settle(&t.probes[i], keys[i], t.limit/16)
 		if s := t.at(t.probes[i].Offset); known {
 			s.value = t.combine(s.value, values[i])
@@ -156,7 +155,7 @@ func (t *Table[V]) resize(size int) {
 	var used [MaxBatch]uint8
 	for batch := range slices.Chunk(old, MaxBatch) {
 		for _, i := range listUsed(batch, &used) {
-			*t.at(t.vacancy(batch[i].lo, batch[i].hi)) = batch[i]
+			*t.at(t.vacancy(batch[i].key)) = batch[i]
 		}
 	}
 	mem.Free(old)
@@ -171,7 +170,7 @@ func listUsed[V any](slots []slot[V], used *[MaxBatch]uint8) []uint8 {
 	n := 0
 	for i := range slots {
 		used[uint8(n)] = uint8(i)
-		n += int(min(slots[i].hi, 1))
+		n += int(min(slots[i].key.hi, 1))
 	}
 	return used[:n]
 }
@@ -181,24 +180,15 @@ func (t *Table[V]) Drain() error {
 	if t.used == 0 {
 		return nil
 	}
-	short, keys, values := make([]byte, 16*MaxBatch), make([]string, MaxBatch), make([]V, MaxBatch)
+	s, values := &speller{longKeys: t.longKeys, keySize: t.chunkBytes / t.used}, make([]V, MaxBatch)
 	var list [MaxBatch]uint8
 	for slots := range slices.Chunk(t.slots, MaxBatch) {
 		used := listUsed(slots, &list)
-		if len(t.chunks) > 0 {
-			addresses := t.addresses[:0]
-			for _, i := range used {
-				if slots[i].hi >= longTag {
-					addresses = t.prefetchStored(addresses, slots[i].hi, t.chunkBytes/t.used)
-				}
-			}
-			mem.Prefetch(addresses, 64)
-		}
 		for j, i := range used {
-			s := &slots[i]
-			keys[j], values[j] = t.key(s.lo, s.hi, short[16*j:]), s.value
+			s.batch[j], values[j] = slots[i].key, slots[i].value
 		}
-		if err := t.drain(keys[:len(used)], values[:len(used)]); err != nil {
+		s.prefetch(s.batch[:len(used)])
+		if err := t.drain(s.spell(s.batch[:len(used)]), values[:len(used)]); err != nil {
 			return err
 		}
 		clear(slots)

@@ -9,44 +9,63 @@ import (
 	"github.com/howdah-mr/howdah/internal/mem"
 )
 
-// A record's rank is 128 bits that order as records do, and are equal only if the
-// rest must decide:
+// A player is a cursor's record as 128 bits that order as records do:
 //
-//	13 bytes of key, from where the range's keys start to differ, padded with zeros
-//	 4 bits  of how many bytes there were, or 14 if there are more
-//	20 bits  of split, if there are no more and it is small enough
+//	12 bytes of key, from where the range's keys start to differ, padded with zeros
+//	 4 bits  of how many bytes there were, 13 if there are more, or 15 at the end
+//	16 bits  of split, if there are no more and it is small enough
+//	 1 bit   that is set if key or split did not fit
+//	11 bits  of the cursor's number
+//
+// Only if that one bit is set, and two players differ in nothing but their cursors,
+// must the records themselves decide.
+type player struct{ hi, lo uint64 }
+
 const (
-	rankBytes = 13
-	splitBits = 20
+	rankBytes   = 12
+	cursorBits  = 11
+	partial     = 1 << cursorBits
+	splitShift  = cursorBits + 1
+	maxSplit    = 1<<16 - 1
+	lengthShift = splitShift + 16
 
 	// After so many wins in a row, a cursor plays only the runner-up until it
 	// loses. That makes sorted input and long groups cost one match per record.
 	longStreak = 4
 )
 
-type player struct {
-	hi, lo uint64 // the rank
-	cursor uint64
+func (p player) cursor() uint64 { return p.lo & (1<<cursorBits - 1) }
+func (p player) length() uint64 { return p.lo >> lengthShift & 15 }
+
+// sameStart reports whether the keys agree as far as players show them.
+func (p player) sameStart(q player) bool { return (p.hi^q.hi)|(p.lo^q.lo)>>lengthShift == 0 }
+
+func (p player) tiesWith(q player) bool { return (p.hi^q.hi)|(p.lo^(q.lo|partial))>>cursorBits == 0 }
+
+func (p player) less(q player) uint64 {
+	_, borrow := bits.Sub64(p.lo, q.lo, 0)
+	_, borrow = bits.Sub64(p.hi, q.hi, borrow)
+	return borrow
 }
 
-func (p player) wholeKey() bool { return p.lo>>splitBits&15 <= rankBytes }
-
-func (c *cursor) rank(depth int) (hi, lo uint64) {
+func (c *cursor) player(depth int, number uint64) player {
 	if c.done {
-		return math.MaxUint64, math.MaxUint64
+		return player{math.MaxUint64, math.MaxUint64&^(2*partial-1) | number}
 	}
 	start := c.keyStart + depth
 	key, length := (*[16]byte)(c.data[start:]), min(c.keyEnd-start, rankBytes+1)
 	keepHi, keepLo := mem.Mask16(min(length, rankBytes))
-	hi = bits.ReverseBytes64(binary.LittleEndian.Uint64(key[:]) & keepHi)
-	lo = bits.ReverseBytes64(binary.LittleEndian.Uint64(key[8:]) & keepLo)
-	split := uint64(min(c.split, 1<<splitBits-1)) & uint64((length-rankBytes-1)>>63)
-	return hi, lo | uint64(length)<<splitBits | split
+	split := uint64(min(c.split|uint32((rankBytes-length)>>63), maxSplit))
+	return player{
+		bits.ReverseBytes64(binary.LittleEndian.Uint64(key[:]) & keepHi),
+		bits.ReverseBytes64(binary.LittleEndian.Uint64(key[8:])&keepLo) |
+			uint64(length)<<lengthShift | split<<splitShift | (split+1)>>16<<cursorBits | number,
+	}
 }
 
 // A tournament is a tree of losers that finds the cursor with the least record.
 type tournament struct {
-	cursors []cursor
+	cursors []cursor // in the order of their runs
 	depth   int      // all keys in the range agree up to here
 	losers  []player // cursor i is leaf len(cursors)+i
 	winner  player
@@ -62,8 +81,7 @@ func (t *tournament) playAll() {
 // play fills the tree below node and returns the winner there.
 func (t *tournament) play(node int) player {
 	if leaf := node - len(t.cursors); leaf >= 0 {
-		hi, lo := t.cursors[leaf].rank(t.depth)
-		return player{hi, lo, uint64(leaf)}
+		return t.cursors[leaf].player(t.depth, uint64(leaf))
 	}
 	a, b := t.play(2*node), t.play(2*node+1)
 	if t.beats(b, a) {
@@ -73,68 +91,44 @@ func (t *tournament) play(node int) player {
 	return a
 }
 
-func (t *tournament) beats(a, b player) bool {
-	if (a.hi^b.hi)|(a.lo^b.lo) == 0 {
-		return t.breakTie(a.cursor, b.cursor)
+func (t *tournament) beats(p, q player) bool {
+	if !p.tiesWith(q) {
+		return p.less(q) != 0
 	}
-	_, less := bits.Sub64(a.lo, b.lo, 0)
-	_, less = bits.Sub64(a.hi, b.hi, less)
-	return less != 0
-}
-
-func (t *tournament) breakTie(i, j uint64) bool {
-	a, b := &t.cursors[i], &t.cursors[j]
-	if a.done || b.done {
-		return b.done
-	}
+	a, b := &t.cursors[p.cursor()], &t.cursors[q.cursor()]
 	if order := bytes.Compare(a.key()[t.depth:], b.key()[t.depth:]); order != 0 {
 		return order < 0
 	}
-	if a.split != b.split {
-		return a.split < b.split
-	}
-	return a.run.order < b.run.order
+	return a.split < b.split || a.split == b.split && p.lo < q.lo
 }
 
-// advanceWinner finds the next winner, now that the last one has a new rank.
-func (t *tournament) advanceWinner(hi, lo uint64) {
-	index := t.winner.cursor
-	if t.streak >= longStreak && t.beats(player{hi, lo, index}, t.second) {
-		t.winner.hi, t.winner.lo = hi, lo
+// replay finds the next winner, now that the last one's cursor c has moved.
+func (t *tournament) replay(c *cursor) {
+	number := t.winner.cursor()
+	p := c.player(t.depth, number)
+	if t.streak >= longStreak && t.beats(p, t.second) {
+		t.winner = p
 		return
 	}
-	losers := t.losers
-	for node := (uint64(len(losers)) + index) / 2; node > 0; node /= 2 {
-		// The inner loop makes no call, so that its variables stay in registers. Who
-		// wins cannot be predicted, so it swaps without a branch.
-		for ; node > 0; node /= 2 {
-			rival := &losers[node]
-			his, los := rival.hi^hi, rival.lo^lo
-			if his|los == 0 {
-				break
-			}
-			_, swap := bits.Sub64(rival.lo, lo, 0)
-			_, swap = bits.Sub64(rival.hi, hi, swap)
-			his, los = his&-swap, los&-swap
-			indexes := (rival.cursor ^ index) & -swap
-			rival.hi, rival.lo, rival.cursor = rival.hi^his, rival.lo^los, rival.cursor^indexes
-			hi, lo, index = hi^his, lo^los, index^indexes
+	for node := (uint64(len(t.losers)) + number) / 2; ; node /= 2 {
+		if p, node = climb(t.losers, node, p, mem.Address(&c.data[c.pos])); node == 0 {
+			break
 		}
-		if node > 0 && t.breakTie(losers[node].cursor, index) {
-			losers[node].cursor, index = index, losers[node].cursor
+		if rival := &t.losers[node]; t.beats(*rival, p) {
+			*rival, p = p, *rival
 		}
 	}
-	t.streak = (t.streak + 1) & -int(isZero(index^t.winner.cursor))
-	if t.winner.hi, t.winner.lo, t.winner.cursor = hi, lo, index; t.streak == longStreak {
+	t.streak = (t.streak + 1) & -int(isZero(number^p.cursor()))
+	if t.winner = p; t.streak == longStreak {
 		t.findSecond()
 	}
 }
 
 // findSecond looks among those who lost to the winner.
 func (t *tournament) findSecond() {
-	node := (uint64(len(t.losers)) + t.winner.cursor) / 2
+	node := (uint64(len(t.losers)) + t.winner.cursor()) / 2
 	if node == 0 {
-		t.streak = 0
+		t.second = player{math.MaxUint64, math.MaxUint64}
 		return
 	}
 	for t.second = t.losers[node]; node > 1; {
@@ -142,4 +136,17 @@ func (t *tournament) findSecond() {
 			t.second = t.losers[node]
 		}
 	}
+}
+
+// climbPortable plays p against the losers from node up, and returns the winner. It
+// stops early at a node where there is a tie. Who wins cannot be predicted, so it
+// swaps without a branch.
+func climbPortable(losers []player, node uint64, p player) (player, uint64) {
+	for ; node > 0 && !p.tiesWith(losers[node]); node /= 2 {
+		rival := &losers[node]
+		swap := -rival.less(p)
+		his, los := (rival.hi^p.hi)&swap, (rival.lo^p.lo)&swap
+		*rival, p = player{rival.hi ^ his, rival.lo ^ los}, player{p.hi ^ his, p.lo ^ los}
+	}
+	return p, node
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// Export merges runs and sends them as checksummed parcels of about size bytes,
+// Export merges compacted runs and sends them as checksummed parcels of about size bytes,
 // in order. Each parcel holds records of one partition, and is valid until send returns.
 func (s *Store) Export(runs []*Run, memory, size int, send func(partition int, parcel []byte) error) error {
 	m := s.NewMerger(runs, memory)
@@ -23,16 +23,17 @@ func (s *Store) Export(runs []*Run, memory, size int, send func(partition int, p
 		}
 		return send(partition, parcel)
 	}
-	for m.Next() {
-		if m.Partition() != partition || len(w.buf) >= size {
-			if err := flush(); err != nil {
-				return err
+	for at, records := m.Read(); len(records) > 0; at, records = m.Read() {
+		for len(records) > 0 {
+			if at != partition || len(w.buf) >= size {
+				if err := flush(); err != nil {
+					return err
+				}
+				partition = at
 			}
-			partition = m.Partition()
-		}
-		c := m.current
-		if w.put(c.key(), c.split, c.value(), m.sameKey); w.full() {
-			w.seal(true)
+			if records = records[w.put(records):]; w.full() {
+				w.seal(true)
+			}
 		}
 	}
 	if m.Err() != nil {

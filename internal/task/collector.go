@@ -25,11 +25,11 @@ type collector[K, V any] struct {
 
 	limit   int // of the table and the sorter together
 	resting bool
+	shared  bool // the table is read by all workers, and is no longer this one's to drain
 
-	keyBytes, valueBytes []byte
-	keyViews             []string
-	valueViews           [][]byte
-	current              int // the pair being worked on, or -1 while the table has the batch
+	keyBatch, valueBatch coder.Batch
+	partitions           []int // nil if there is only one
+	current              *int  // the index of the pair being worked on
 	sinceRun             int
 
 	key   K // as given to the user's Partition
@@ -38,9 +38,15 @@ type collector[K, V any] struct {
 
 func newCollector[K, V any](prog *program[K, V], p *Process, limit int) *collector[K, V] {
 	c := &collector[K, V]{program: prog, p: p}
+	if p.spec.Reducers > 1 {
+		c.partitions = make([]int, shuffle.MaxBatch)
+	}
 	combine := prog.job.Combine
 	if combine != nil && prog.values.Fixed() && mem.SizeOf[V]() <= min(maxTableValue, limit/minTableValues) {
-		c.table = shuffle.NewTable(limit-limit/4, combine, c.sort)
+		c.table = shuffle.NewTable(limit-limit/4, combine, func(keys []string, values []V) error {
+			_, err := c.sort(keys, values)
+			return err
+		})
 		c.table.Adds, c.limit = prog.job.Adds, limit
 		limit /= 4
 	}
@@ -55,39 +61,25 @@ func newCollector[K, V any](prog *program[K, V], p *Process, limit int) *collect
 func (c *collector[K, V]) add(keys []K, values []V) (size int, err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			if c.current < 0 {
-				c.current = min(c.table.Current(), len(keys)-1)
-			}
-			err = keyError(keys[c.current], panicError(value))
+			err = keyError(keys[min(*c.current, len(keys)-1)], panicError(value))
 		}
 	}()
-	encoded, size, err := c.encodeKeys(keys)
-	if err != nil {
-		return 0, err
+	c.current = &c.keyBatch.At
+	if err := c.keys.EncodeAll(&c.keyBatch, keys); err != nil {
+		return 0, fmt.Errorf("encoding a key: %w", err)
 	}
-	valueSize, fixed := c.values.FixedWritableSize()
-	size += valueSize * len(values)
 	if c.table != nil {
-		if !fixed {
-			size += mem.SizeOf[V]() * len(values)
-		}
-		c.current = -1
-		err = c.combine(encoded, values)
+		c.current = &c.table.Current
+		size, err = mem.SizeOf[V]()*len(values), c.combine(c.keyBatch.Items, values)
 	} else {
-		c.current = 0 // a value whose own methods encode it is alone in its batch
-		for done := 0; done < len(keys) && err == nil; done += len(c.valueViews) {
-			err = c.sort(encoded[done:], values[done:])
-			for i := 0; i < len(c.valueViews) && !fixed; i++ {
-				size += c.values.WritableSize(c.valueViews[i])
-			}
-		}
+		size, err = c.sort(c.keyBatch.Items, values)
 	}
 	if length := c.p.host.Tuning.RunLength; length > 0 && err == nil {
 		if c.sinceRun += len(keys); c.sinceRun >= length {
 			c.sinceRun, err = 0, c.flush()
 		}
 	}
-	return size, err
+	return c.keyBatch.Size + size, err
 }
 
 // combine gives pairs to the table, and while that rests, its memory to the sorter.
@@ -101,70 +93,56 @@ func (c *collector[K, V]) combine(keys []string, values []V) error {
 	return c.sorter.SetLimit(c.limit / 4)
 }
 
-// encodeKeys returns views that are valid until it is called again.
-func (c *collector[K, V]) encodeKeys(keys []K) (encoded []string, size int, err error) {
-	if c.keys.Raw() {
-		encoded = *mem.As[[]string](&keys)
-		size, lengths := len(encoded), 0
-		for _, key := range encoded {
-			size, lengths = size+len(key), lengths|len(key)
+// sort gives pairs to the sorter, and returns the size of their values as Writables.
+func (c *collector[K, V]) sort(keys []string, values []V) (size int, err error) {
+	for len(keys) > 0 {
+		n, encoded := len(keys), []string(nil)
+		if c.hasValues {
+			if err := c.encodeValues(keys, values); err != nil {
+				return 0, err
+			}
+			encoded, size = c.valueBatch.Items, size+c.valueBatch.Size
+			n = len(encoded)
 		}
-		for i := 0; lengths > 127 && i < len(encoded); i++ { // a longer Text has a longer header
-			size += c.keys.WritableSize(mem.Bytes(encoded[i])) - 1 - len(encoded[i])
+		if i, size := firstOver(c.p.budget.record, keys[:n], encoded); i < n {
+			return 0, c.errorAt(mem.Bytes(keys[i]), c.p.budget.tooLarge(size))
 		}
-		return encoded, size, nil
+		for i := 0; i < n && c.partitions != nil; i++ {
+			if c.partitions[i], err = c.partition(mem.Bytes(keys[i])); err != nil {
+				return 0, err
+			}
+		}
+		if err := c.sorter.Add(c.partitions, keys[:n], encoded); err != nil {
+			return 0, err
+		}
+		keys, values = keys[n:], values[n:]
 	}
-	// If the buffer moves, earlier views keep the old one alive and stay right.
-	buf, encoded := c.keyBytes[:0], c.keyViews[:0]
-	keySize, fixed := c.keys.FixedWritableSize()
-	for i := range keys {
-		start := len(buf)
-		c.current = i
-		if buf, err = c.keys.Append(buf, &keys[i]); err != nil {
-			return nil, 0, fmt.Errorf("encoding a key: %w", err)
-		}
-		if encoded = append(encoded, mem.String(buf[start:])); !fixed {
-			size += c.keys.WritableSize(buf[start:])
-		}
-	}
-	c.keyBytes, c.keyViews = buf, encoded
-	return encoded, size + keySize*len(keys), nil
+	return size, nil
 }
 
-// sort gives pairs to the sorter. All values are encoded first: copying bytes that
-// were written only a moment ago stalls the processor. Without a table, whose
-// values are small, it stops early at long ones; valueViews tells how many it took.
-func (c *collector[K, V]) sort(keys []string, values []V) (err error) {
-	buf, encoded := c.valueBytes[:0], c.valueViews[:0]
-	for i := range values {
-		start := len(buf)
-		if c.hasValues {
-			if buf, err = c.values.Append(buf, &values[i]); err != nil {
-				return c.errorAt(mem.Bytes(keys[i]), err)
-			}
+func (c *collector[K, V]) encodeValues(keys []string, values []V) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = panicError(value)
 		}
-		if encoded = append(encoded, buf[start:]); len(buf) > batchBytes && c.table == nil {
-			keys = keys[:i+1]
-			break
+		if err != nil {
+			err = c.errorAt(mem.Bytes(keys[c.valueBatch.At]), err)
 		}
-	}
-	c.valueBytes, c.valueViews = buf, encoded
+	}()
+	return c.values.EncodeSome(&c.valueBatch, values)
+}
 
-	partition, most, partitioned := 0, c.p.budget.record, c.p.spec.Reducers > 1
+// firstOver returns the index and size of the first pair that exceeds limit, if any does.
+func firstOver(limit int, keys, values []string) (i, size int) {
 	for i, key := range keys {
-		if size := len(key) + len(encoded[i]); size > most {
-			return c.errorAt(mem.Bytes(key), c.p.budget.tooLarge(size))
+		if size = len(key); values != nil {
+			size += len(values[i])
 		}
-		if partitioned {
-			if partition, err = c.partition(mem.Bytes(key)); err != nil {
-				return err
-			}
-		}
-		if err := c.sorter.Add(partition, key, encoded[i]); err != nil {
-			return err
+		if size > limit {
+			return i, size
 		}
 	}
-	return nil
+	return len(keys), 0
 }
 
 func (c *collector[K, V]) partition(key []byte) (int, error) {
@@ -191,8 +169,22 @@ func (c *collector[K, V]) askPartition(key []byte) (partition int, err error) {
 	return partition, nil
 }
 
+// drainShare sorts a share of the keys in all workers' tables. Nothing may be added after it.
+func (c *collector[K, V]) drainShare(tables []*shuffle.Table[V], share int) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = panicError(value)
+			if key, ok := c.table.Joining(); ok {
+				err = c.errorAt(mem.Bytes(key), err)
+			}
+		}
+	}()
+	c.shared = true
+	return c.table.DrainShare(tables, share)
+}
+
 func (c *collector[K, V]) flush() error {
-	if c.table != nil {
+	if c.table != nil && !c.shared {
 		if err := c.table.Drain(); err != nil {
 			return err
 		}

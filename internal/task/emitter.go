@@ -20,8 +20,9 @@ type sink[K, V any] func(keys []K, values []V) (int, error)
 type Emitter[K, V any] struct {
 	keys   []K
 	values []V
-	n      int
-	limit  atomic.Int32 // the reader of the input may lower it from another goroutine
+	n      int32
+	onFull func()
+	limit  int32 // the reader of the input may lower it from another goroutine
 
 	sink           sink[K, V]
 	t              *Context
@@ -36,7 +37,9 @@ func newEmitter[K, V any](tuning Tuning, sink sink[K, V]) *Emitter[K, V] {
 	if tuning.RunLength > 0 {
 		size = min(size, tuning.RunLength)
 	}
-	return &Emitter[K, V]{keys: make([]K, size), values: make([]V, size), sink: sink}
+	e := &Emitter[K, V]{keys: make([]K, size), values: make([]V, size), sink: sink}
+	e.onFull = e.flush
+	return e
 }
 
 func immutable[T any]() bool {
@@ -45,13 +48,22 @@ func immutable[T any]() bool {
 }
 
 // Emit adds a pair.
-func (e *Emitter[K, V]) Emit(key K, value V) {
-	n := e.n
-	e.keys[n], e.values[n] = key, value
-	e.n = n + 1
-	if n+1 >= int(e.limit.Load()) {
-		e.flush()
+func (e *Emitter[K, V]) Emit(key K, value V) { e.emit(key, value, e.onFull) }
+
+// emit takes flush as a parameter, because the compiler then reckons the call cheap
+// enough to inline all this into the user's loop.
+func (e *Emitter[K, V]) emit(key K, value V, flush func()) {
+	e.keys[e.n] = key
+	e.values[e.n] = value
+	if e.n++; e.n >= atomic.LoadInt32(&e.limit) {
+		flush()
 	}
+}
+
+// emitAll adds pairs, and keeps none of them.
+func (e *Emitter[K, V]) emitAll(keys []K, values []V) {
+	e.flush()
+	e.send(keys, values)
 }
 
 // start readies the emitter for an attempt.
@@ -62,12 +74,21 @@ func (e *Emitter[K, V]) start(t *Context) {
 
 // hurry makes the next pair end the batch, so that a mapper that seldom emits
 // does not pin a block of input with each pair.
-func (e *Emitter[K, V]) hurry() { e.limit.Store(0) }
+func (e *Emitter[K, V]) hurry() { atomic.StoreInt32(&e.limit, 0) }
 
 func (e *Emitter[K, V]) flush() {
 	keys, values := e.keys[:e.n], e.values[:e.n]
-	if e.n = 0; len(keys) == 0 || e.t.stopped.Load() {
-		return
+	e.n = 0
+	if size, sent := e.send(keys, values); sent && len(e.keys) > 1 {
+		clear(keys)
+		clear(values)
+		atomic.StoreInt32(&e.limit, int32(min(len(e.keys), 1+batchBytes*len(keys)/(size+1))))
+	}
+}
+
+func (e *Emitter[K, V]) send(keys []K, values []V) (size int, sent bool) {
+	if len(keys) == 0 || e.t.stopped.Load() {
+		return 0, false
 	}
 	// A panic in a combiner or an encoder must not unwind through the mapper,
 	// which might recover from it and go on without the rest of the batch.
@@ -78,11 +99,7 @@ func (e *Emitter[K, V]) flush() {
 	}
 	e.records += int64(len(keys))
 	e.bytes += int64(size)
-	if len(e.keys) > 1 {
-		clear(keys)
-		clear(values)
-		e.limit.Store(int32(min(len(e.keys), 1+batchBytes*len(keys)/(size+1))))
-	}
+	return size, true
 }
 
 func (e *Emitter[K, V]) catch() {

@@ -34,7 +34,7 @@ type Groups[K, V any] struct {
 func (g *Groups[K, V]) visit(t *Context, partition int, fn func() error) error {
 	g.t, g.partition, t.position = t, partition, g
 	g.inGroup, g.active, g.ended, g.due = false, false, false, 0
-	g.groups, g.size, g.sizeBefore = 0, monitor.Partition{}, monitor.Partition{}
+	g.groups, g.reported, g.size, g.sizeBefore = 0, 0, monitor.Partition{}, monitor.Partition{}
 	defer func() { g.serial++ }() // even after a failure, no Values outlives the merger's memory
 	err := g.merger.Err()
 	if err == nil {
@@ -57,25 +57,31 @@ func (g *Groups[K, V]) Next() bool {
 		}
 		return false
 	}
-	for g.inGroup {
-		g.advance()
-	}
-	if g.size.Records-g.sizeBefore.Records > g.heavy && g.job.Combine == nil {
-		g.noteHeavy()
-	}
+	more := g.endGroup()
 	g.serial++
-	g.begun, g.sizeBefore = false, g.size
-	if !g.more || g.at != g.partition || g.t.stopped.Load() {
+	if g.begun = false; !more {
 		g.active, g.ended = false, true
 		return false
 	}
-	key := g.key
+	key := g.key()
 	if g.grouped {
 		g.group = append(g.group[:0], key[:g.keys.GroupLen(key)]...)
 	}
 	g.groups++
 	g.inGroup, g.active, g.fresh = true, true, true
 	return g.check(g.keys.Decode(key, &g.Key, &g.arena))
+}
+
+// endGroup skips what is left of the group, and reports whether another follows.
+func (g *Groups[K, V]) endGroup() bool {
+	for g.inGroup {
+		g.advance()
+	}
+	if g.size.Records-g.sizeBefore.Records > g.heavy && g.job.Combine == nil {
+		g.noteHeavy()
+	}
+	g.sizeBefore = g.size
+	return g.more() && g.at == g.partition && !g.t.stopped.Load()
 }
 
 // Serial identifies the current group.
@@ -112,25 +118,25 @@ func (g *Groups[K, V]) NextValue(serial uint64, withKey bool) bool {
 	switch {
 	case !withKey || g.fresh:
 	case g.shareGroups:
-		err = g.keys.DecodeRest(g.key[len(g.group):], &g.Key, &g.arena)
+		err = g.keys.DecodeRest(g.key()[len(g.group):], &g.Key, &g.arena)
 	default:
-		err = g.keys.Decode(g.key, &g.Key, &g.arena)
+		err = g.keys.Decode(g.key(), &g.Key, &g.arena)
 	}
 	if g.hasValues && err == nil {
-		err = g.values.Decode(g.value, &g.Value, &g.arena)
+		err = g.values.Decode(g.value(), &g.Value, &g.arena)
 	}
 	if err != nil {
 		g.fail(err)
 		return false
 	}
 	g.advance()
-	for g.job.Combine != nil && g.inGroup && g.sameKey {
-		if !g.check(g.values.Decode(g.value, &g.next, &g.arena)) {
+	for g.job.Combine != nil && g.sameKey() {
+		if !g.check(g.values.Decode(g.value(), &g.next, &g.arena)) {
 			return false
 		}
 		g.combine()
 	}
-	g.fresh = g.sameKey
+	g.fresh = g.sameKey()
 	return true
 }
 
@@ -154,7 +160,7 @@ func (g *Groups[K, V]) check(err error) bool {
 
 func (g *Groups[K, V]) fail(err error) {
 	g.t.Fail(g.locate(err))
-	g.more, g.inGroup = false, false
+	g.batch, g.inGroup = nil, false
 }
 
 func (g *Groups[K, V]) locate(err error) error {

@@ -15,8 +15,9 @@ const smallInput = 4 << 20
 // that it is combined and sorted across tasks.
 type mapWorker interface {
 	run(t *Context, input int) error
-	publish() error // hands the output so far to the process
-	discard()       // drops what is unpublished, and releases memory
+	publish() error                       // hands the output so far to the process
+	share(all []mapWorker, nth int) error // trades output with the others, ahead of publish
+	discard()                             // drops what is unpublished, and releases memory
 }
 
 // Map runs a map task for each split. The splits must be in order of Ordinal.
@@ -30,12 +31,20 @@ func (p *Process) Map(ctx context.Context, splits []Split) error {
 		total = 0
 	}
 	p.host.Monitor.StartPhase(monitor.Map, total)
-	return p.work(ctx, len(splits), func(ctx context.Context, w *worker, next func() (int, bool)) error {
+	mappers := make([]mapWorker, min(len(splits), p.budget.workers))
+	defer func() {
+		for _, mapper := range mappers {
+			if mapper != nil {
+				mapper.discard()
+			}
+		}
+	}()
+	err := p.work(ctx, len(splits), func(ctx context.Context, w *worker, next func() (int, bool)) error {
 		mapper, err := p.program.newMapWorker(w)
 		if err != nil {
 			return err
 		}
-		defer mapper.discard()
+		mappers[w.id] = mapper
 		for i, ok := next(); ok; i, ok = next() {
 			attempts := p.mapAttempts
 			if splits[i].Stream {
@@ -46,10 +55,16 @@ func (p *Process) Map(ctx context.Context, splits []Split) error {
 				return err
 			}
 		}
-		if ctx.Err() != nil {
-			return nil
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return p.work(ctx, len(mappers), func(_ context.Context, w *worker, _ func() (int, bool)) error {
+		if err := mappers[w.id].share(mappers, w.id); err != nil {
+			return err
 		}
-		return mapper.publish()
+		return mappers[w.id].publish()
 	})
 }
 
@@ -154,10 +169,10 @@ func (m *mapping[K, V]) combineGroups(t *Context) error {
 	defer store.Free(runs)
 	merger := store.NewMerger(runs, m.p.budget.read)
 	defer merger.Close()
-	groups := &Groups[K, V]{program: m.program, stream: stream{merger: merger, hurry: m.combined.hurry}}
+	groups := &Groups[K, V]{program: m.program, stream: stream{merger: merger, prefix: store.Prefix(), hurry: m.combined.hurry}}
 	groups.seek(shuffle.Range{})
 	m.combined.start(t)
-	for groups.more && !t.stopped.Load() {
+	for groups.more() && !t.stopped.Load() {
 		err := groups.visit(t, groups.at, func() error { return m.job.CombineGroups(t, groups, m.combined) })
 		if err != nil {
 			return err
@@ -165,6 +180,17 @@ func (m *mapping[K, V]) combineGroups(t *Context) error {
 	}
 	m.combined.flush()
 	return merger.Err()
+}
+
+func (m *mapping[K, V]) share(all []mapWorker, nth int) error {
+	if m.kept == nil || m.kept.table == nil || len(all) == 1 {
+		return nil
+	}
+	tables := make([]*shuffle.Table[V], len(all))
+	for i, other := range all {
+		tables[i] = other.(*mapping[K, V]).kept.table
+	}
+	return m.kept.drainShare(tables, nth)
 }
 
 func (m *mapping[K, V]) publish() error {

@@ -2,6 +2,7 @@ package task
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -55,7 +56,7 @@ func emitNamed[K, V any](w *worker, output *NamedOutput, key K, value V, folders
 	}
 	w.sideKey = append(w.sideKey, output.Name...)
 	w.side.Split = uint32(w.piece.index)
-	return w.side.Add(0, mem.String(w.sideKey), w.sideData)
+	return w.side.Add(nil, []string{mem.String(w.sideKey)}, []string{mem.String(w.sideData)})
 }
 
 func (w *worker) useOutput(output *NamedOutput) error {
@@ -117,31 +118,41 @@ func (pt *part) writeNamed(ctx context.Context) error {
 	merger.Seek(shuffle.Range{})
 
 	var chunk []byte
-	for more := merger.Next(); more; {
-		if err := pt.openNamed(ctx, merger.Key()); err != nil {
-			return err
-		}
-		for same := true; same; {
-			chunk = append(chunk, merger.Value()...)
-			more = merger.Next()
-			if same = more && merger.SameKey(); !same || len(chunk) >= chunkSize {
-				if _, err := pt.current.writer.Write(chunk); err != nil {
+	for _, records := merger.Read(); len(records) > 0; _, records = merger.Read() {
+		for _, r := range records {
+			if !r.SameKey || len(chunk) >= chunkSize {
+				if err := pt.writeChunk(ctx, chunk, !r.SameKey); err != nil {
 					return err
 				}
-				if chunk = chunk[:0]; ctx.Err() != nil {
-					return context.Cause(ctx)
+				chunk = chunk[:0]
+			}
+			if !r.SameKey {
+				if err := pt.openNamed(ctx, r.Key); err != nil {
+					return err
 				}
 			}
+			chunk = append(chunk, r.Value...)
 		}
-		file := pt.current
-		pt.current = nil
-		if err := file.close(); err != nil {
-			return err
-		}
+	}
+	if err := cmp.Or(merger.Err(), pt.writeChunk(ctx, chunk, true)); err != nil {
+		return err
 	}
 	p.side.Free(runs)
 	pt.named = nil
-	return merger.Err()
+	return nil
+}
+
+// writeChunk writes to the current file, if there is one, and closes it after its last.
+func (pt *part) writeChunk(ctx context.Context, chunk []byte, last bool) error {
+	file := pt.current
+	if file == nil {
+		return nil
+	}
+	if _, err := file.writer.Write(chunk); err != nil || !last {
+		return cmp.Or(err, context.Cause(ctx))
+	}
+	pt.current = nil
+	return cmp.Or(file.close(), context.Cause(ctx))
 }
 
 func (pt *part) openNamed(ctx context.Context, key []byte) error {

@@ -9,11 +9,8 @@ import (
 )
 
 const (
-	minRange = 256 << 10
-
-	// Starting on a range costs about a block of each run, so it should take many.
-	rangePerRun = 256 << 10
-	cacheRange  = 4 << 20
+	minRange   = 256 << 10
+	cacheRange = 4 << 20
 )
 
 // A reduceWorker reduces one goroutine's key ranges.
@@ -117,7 +114,7 @@ func (p *Process) cut(first, last int, bytes int64) (ranges []shuffle.Range) {
 	}
 	size := p.host.Tuning.RangeSize
 	if size == 0 {
-		size = min(bytes/int64(8*p.budget.workers), int64(p.budget.queue/2), int64(max(cacheRange, rangePerRun*len(p.runs))))
+		size = min(bytes/int64(8*p.budget.workers), int64(p.budget.queue/2), max(cacheRange, shuffle.LeastRange(p.runs)))
 		size = max(size, minRange)
 	}
 	return p.store.Cut(p.runs, p.store.Whole(first, last), size)
@@ -158,6 +155,7 @@ func (p *program[K, V]) newReduceWorker(w *worker) (reduceWorker, error) {
 	bytes, records := shuffle.Size(w.p.runs)
 	return &reducing[K, V]{reduce: reduce, groups: &Groups[K, V]{program: p, stream: stream{
 		merger: w.p.store.NewMerger(w.p.runs, w.p.budget.read),
+		prefix: w.p.store.Prefix(),
 		onProgress: func(done int64) {
 			w.p.host.Monitor.Advance(int64(1 + float64(done)*float64(bytes)/float64(max(records, 1))))
 		},
@@ -179,7 +177,7 @@ func (r *reducing[K, V]) run(t *Context) error {
 	if err != nil || t.stopped.Load() {
 		return err
 	}
-	g.onProgress(g.size.Records % progressEvery)
+	g.reportProgress()
 	t.count(monitor.ReduceInputGroups, g.groups)
 	t.count(monitor.ReduceInputRecords, g.size.Records)
 	t.count(monitor.ReduceOutputRecords, written)

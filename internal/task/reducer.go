@@ -25,11 +25,21 @@ type Reducer[K, V any] struct {
 	start func(w *worker, f fileFormat) (func(t *Context, groups *Groups[K, V]) (int64, error), error)
 }
 
+type reduceFunc[K, V, KO, VO any] = func(*Context, *Groups[K, V], *Emitter[KO, VO]) error
+
 // NewReducer returns a Reducer that calls fn for each partition or, unless whole
 // is set, for each key range of one.
-func NewReducer[K, V, KO, VO any](output format.Output[KO, VO], whole bool, fn func(*Context, *Groups[K, V], *Emitter[KO, VO]) error) Reducer[K, V] {
+func NewReducer[K, V, KO, VO any](output format.Output[KO, VO], whole bool, fn reduceFunc[K, V, KO, VO]) Reducer[K, V] {
+	r := newReducer(output, func(fileFormat) reduceFunc[K, V, KO, VO] { return fn })
+	r.whole = whole
+	return r
+}
+
+// newReducer calls newFunc for each worker.
+func newReducer[K, V, KO, VO any](output format.Output[KO, VO], newFunc func(fileFormat) reduceFunc[K, V, KO, VO]) Reducer[K, V] {
 	start := func(w *worker, f fileFormat) (func(*Context, *Groups[K, V]) (int64, error), error) {
 		out, err := newOutputEmitter[KO, VO](w, f)
+		fn := newFunc(f)
 		hurry := out.hurry
 		return func(t *Context, groups *Groups[K, V]) (int64, error) {
 			groups.hurry = hurry
@@ -41,21 +51,7 @@ func NewReducer[K, V, KO, VO any](output format.Output[KO, VO], whole bool, fn f
 			return out.records, nil
 		}, err
 	}
-	return Reducer[K, V]{format: output, check: checkFormat[KO, VO], whole: whole, start: start}
-}
-
-// Identity returns the Reducer that writes each pair as it comes.
-func Identity[K, V any](output format.Output[K, V]) Reducer[K, V] {
-	r := NewReducer(output, false, func(_ *Context, groups *Groups[K, V], out *Emitter[K, V]) error {
-		for groups.Next() {
-			for groups.NextValue(groups.serial, true) {
-				out.Emit(groups.Key, groups.Value)
-			}
-		}
-		return nil
-	})
-	r.copies = true
-	return r
+	return Reducer[K, V]{format: output, check: checkFormat[KO, VO], start: start}
 }
 
 // NoShuffle returns the Reducer of a map-only job.

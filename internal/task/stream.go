@@ -17,11 +17,11 @@ const (
 type stream struct {
 	t      *Context
 	merger *shuffle.Merger
+	prefix int
 
-	more       bool // there is a record, which the next four fields describe
-	at         int  // its partition
-	key, value []byte
-	sameKey    bool
+	batch []shuffle.Record // empty at the end
+	next  int              // the index of the stream's record
+	at    int              // the batch's partition
 
 	partition int    // that is being reduced
 	group     []byte // the current group's prefix, if keys have one
@@ -29,34 +29,76 @@ type stream struct {
 
 	size       monitor.Partition // of the records passed in this partition
 	onProgress func(records int64)
+	reported   int64
 
 	// hurry ends the output's batch, whose length may have been set for smaller records.
 	hurry func()
 	due   int64
 }
 
+func (s *stream) more() bool    { return len(s.batch) > 0 }
+func (s *stream) key() []byte   { return s.batch[s.next].Key[s.prefix:] }
+func (s *stream) value() []byte { return s.batch[s.next].Value }
+func (s *stream) sameKey() bool { return s.inGroup && s.batch[s.next].SameKey }
+
 func (s *stream) seek(r shuffle.Range) {
 	s.merger.Seek(r)
-	if s.more = s.merger.Next(); s.more {
-		s.at, s.key, s.value, s.sameKey = s.merger.Partition(), s.merger.Key(), s.merger.Value(), false
-	}
+	s.at, s.batch = s.merger.Read()
+	s.next = 0
 }
 
 func (s *stream) advance() {
-	m := s.merger
-	if s.size.Bytes += int64(len(s.key) + len(s.value)); s.size.Bytes >= s.due {
+	r := &s.batch[s.next]
+	s.size.Records++
+	s.size.Bytes += int64(len(r.Key) - s.prefix + len(r.Value))
+	if s.next++; s.next == len(s.batch) && !s.refill() {
+		return
+	}
+	r = &s.batch[s.next]
+	s.inGroup = r.SameKey || s.group != nil && bytes.HasPrefix(r.Key[s.prefix:], s.group)
+}
+
+// refill reads the next batch, and reports whether it is of the same partition.
+func (s *stream) refill() bool {
+	if s.size.Bytes >= s.due {
 		s.due = s.size.Bytes + hurryEvery
 		s.hurry()
 	}
-	if s.size.Records++; s.size.Records%progressEvery == 0 && s.onProgress != nil {
-		s.onProgress(progressEvery)
+	if s.size.Records-s.reported >= progressEvery {
+		s.reportProgress()
 	}
-	if s.more = m.Next() && !s.t.stopped.Load(); !s.more {
-		if s.inGroup = false; m.Err() != nil {
-			s.t.Fail(m.Err())
+	s.at, s.batch = s.merger.Read()
+	if err := s.merger.Err(); err != nil {
+		s.t.Fail(err)
+	}
+	if s.next, s.inGroup = 0, false; s.t.stopped.Load() {
+		s.batch = nil
+	}
+	return s.more() && s.at == s.partition
+}
+
+func (s *stream) reportProgress() {
+	if s.onProgress != nil {
+		s.onProgress(s.size.Records - s.reported)
+	}
+	s.reported = s.size.Records
+}
+
+// takeKeys passes over the batch's leading keys, for a caller that has no groups
+// and is between keys. It leaves the last, which may go on in the next batch, and
+// stops at one with more than most records.
+func (s *stream) takeKeys(most int64) (records []shuffle.Record, keys int) {
+	records = s.batch[s.next:]
+	start, size, taken := 0, 0, 0
+	for i := 1; i < len(records) && int64(i-start) <= most; i++ {
+		size += len(records[i-1].Key) + len(records[i-1].Value)
+		if !records[i].SameKey {
+			start, taken = i, size
+			keys++
 		}
-		return
 	}
-	s.at, s.key, s.value, s.sameKey = m.Partition(), m.Key(), m.Value(), m.SameKey()
-	s.inGroup = s.sameKey || s.group != nil && s.at == s.partition && bytes.HasPrefix(s.key, s.group)
+	s.next += start
+	s.size.Records += int64(start)
+	s.size.Bytes += int64(taken - start*s.prefix)
+	return records[:start], keys
 }
