@@ -22,6 +22,7 @@ type finder struct {
 
 	chunk       int // the index that ends count from
 	next, found int // ends[next:found] are yet to be used
+	hasCR       bool
 	ends        [chunkSize + 4]uint16
 }
 
@@ -54,6 +55,7 @@ func (f *finder) findNewlines(chunk []byte) {
 	var storage [chunkSize / 64]uint64
 	masks := storage[:(len(chunk)+63)/64]
 	scan.LineEnds(chunk, masks)
+	f.hasCR = bytes.IndexByte(chunk, '\r') >= 0
 
 	var union uint64
 	for _, mask := range masks {

@@ -159,7 +159,12 @@ func (r *Reader) cutPlainLines(batch []Line) int {
 	last := int(r.lastStart() - base)
 	ends := r.ends[r.next:r.found]
 	newlines := len(r.delimiter) == 0
-	i, n := 0, 0
+	i := 0
+	if newlines && !r.hasCR && r.scanned <= last && r.scanned-pos < keep && chunk+int(ends[0]) >= pos {
+		i = min(len(ends), len(batch))
+		pos = cutAtLFs(batch[:i], ends, text, base, pos, chunk)
+	}
+	n := i
 	for ; i < len(ends) && n < len(batch); i++ {
 		end := chunk + int(ends[i])
 		if end < pos { // the LF of a CRLF
@@ -180,6 +185,17 @@ func (r *Reader) cutPlainLines(batch []Line) int {
 	r.pos = pos
 	r.next += i
 	return n
+}
+
+// cutAtLFs is cutPlainLines for the usual chunk, in which no line needs a check.
+func cutAtLFs(batch []Line, ends []uint16, text string, base int64, pos, chunk int) int {
+	ends = ends[:len(batch)]
+	for i := range batch {
+		line, end := &batch[i], chunk+int(ends[i])
+		line.Key, line.Value, line.Offset = base+int64(pos), mem.Substring(text, pos, end), base+int64(pos)
+		pos = end + 1
+	}
+	return pos
 }
 
 // cutAnyLine consumes one terminator, and returns 1 if it stored a line.

@@ -14,6 +14,16 @@ func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b))
 // Bytes views s as a slice, which must not be written to.
 func Bytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
+// Substring is s[from:to] without the checks. It needs from <= to < len(s).
+func Substring(s string, from, to int) (sub string) {
+	header := (*struct {
+		data unsafe.Pointer
+		len  int
+	})(unsafe.Pointer(&sub))
+	header.data, header.len = unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), from), to-from
+	return sub
+}
+
 // As views *p as a To. The two types must have the same underlying layout.
 func As[To, From any](p *From) *To { return (*To)(unsafe.Pointer(p)) }
 

@@ -56,10 +56,11 @@ func intact(block []byte) bool {
 
 // A blockWriter lays records out as blocks.
 type blockWriter struct {
-	buf   []byte
-	start int // of the open block's header
-	open  bool
-	split int64 // of the block's latest record, or -1
+	buf     []byte
+	start   int // of the open block's header
+	open    bool
+	omitted int64 // bytes of keys that were not repeated
+	split   int64 // of the block's latest record, or -1
 }
 
 // put appends records until a block is full, and returns how many.
@@ -78,7 +79,7 @@ func (w *blockWriter) put(records []Record) int {
 		}
 		head := (*[maxHead]byte)(buf[at:])
 		if r.SameKey && int64(r.split) == split {
-			head[0] = 0
+			head[0], w.omitted = 0, w.omitted+int64(len(r.Key))
 			at += putUvarint(head, 1, len(r.Value))
 		} else {
 			split = int64(r.split)

@@ -17,16 +17,35 @@ type Range struct {
 // samplesPerRange makes ranges equal to within about a fifth.
 const samplesPerRange = 32
 
-// LeastRange returns the bytes that a range should have to pay for its start, which
-// costs a block of each run in memory and a read of each on disk. A small range has
-// its own merits: its keys share more, and its output stays in the cache.
-func LeastRange(runs []*Run) (size int64) {
+const (
+	minRange   = 256 << 10
+	cacheRange = 4 << 20
+)
+
+// RangeSize returns the size of range that suits runs, if there are to be at least so
+// many. A range must pay for its start, which costs a block of each run in memory and
+// a read of each on disk. Beyond that it should be small: its keys then share more,
+// and its output stays in the cache.
+func RangeSize(runs []*Run, count int) int64 {
+	var total, start int64
 	for _, run := range runs {
-		if size += 6 * blockSize; run.file != nil {
-			size += 6 * minRead
+		if total, start = total+run.weight, start+blockSize; run.file != nil {
+			start += minRead
 		}
 	}
-	return size
+	return max(minRange, min(total/int64(count), max(cacheRange, 6*start)))
+}
+
+// Within returns what r has of one of its partitions.
+func (s *Store) Within(r Range, partition int) Range {
+	part := s.Whole(partition, partition)
+	if partition == r.First {
+		part.lo = r.lo
+	}
+	if partition == r.Last {
+		part.hi = r.hi
+	}
+	return part
 }
 
 // Whole returns the range that is exactly the partitions from first to last.
@@ -44,7 +63,7 @@ func (s *Store) partitionStart(partition int) string {
 	return string(start)
 }
 
-// Cut divides whole into consecutive ranges that each hold about size bytes of runs.
+// Cut divides whole into consecutive ranges that each hold about size bytes of records.
 func (s *Store) Cut(runs []*Run, whole Range, size int64) []Range {
 	// Sampling at random matters: runs of like data have their marks at like keys.
 	random := rand.New(rand.NewPCG(1, 1))
@@ -53,7 +72,7 @@ func (s *Store) Cut(runs []*Run, whole Range, size int64) []Range {
 	due := gap * random.ExpFloat64()
 	for _, run := range runs {
 		for i := range run.marks {
-			due -= float64(run.markOffset(i+1) - run.markOffset(i))
+			due -= float64(run.weightAt(i))
 			for ; due < 0; due += gap * random.ExpFloat64() {
 				samples = append(samples, run.markKey(i))
 			}

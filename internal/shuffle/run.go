@@ -24,6 +24,7 @@ type Run struct {
 	offset   int64
 
 	size, records int64
+	weight        int64 // the size if no key were left out, which is nearer to that of the output
 	largestBlock  int
 
 	marks    []mark // a sparse index, which always has the first block
@@ -33,7 +34,7 @@ type Run struct {
 
 // A mark gives the start of a block, and the group of its first key.
 type mark struct {
-	offset           int64
+	offset, weight   int64
 	keyStart, keyEnd uint32
 }
 
@@ -47,6 +48,14 @@ func (r *Run) markOffset(i int) int64 {
 		return r.size
 	}
 	return r.marks[i].offset
+}
+
+// weightAt returns the weight of the blocks from a mark to the next.
+func (r *Run) weightAt(i int) int64 {
+	if i+1 == len(r.marks) {
+		return r.weight - r.marks[i].weight
+	}
+	return r.marks[i+1].weight - r.marks[i].weight
 }
 
 // marksBelow counts the marks that are less than bound.
@@ -129,13 +138,14 @@ func (w *runWriter) mark(key []byte) {
 	}
 	start := len(run.markKeys)
 	run.markKeys = append(run.markKeys, key[:min(len(key), markLen)]...)
-	run.marks = append(run.marks, mark{run.size, uint32(start), uint32(len(run.markKeys))})
+	run.marks = append(run.marks, mark{run.size, run.weight, uint32(start), uint32(len(run.markKeys))})
 }
 
 func (w *runWriter) endBlock() error {
 	run, size := w.run, len(w.buf)-w.start
 	w.seal(run.file != nil)
 	run.size += int64(size)
+	run.weight = run.size + w.omitted
 	run.largestBlock = max(run.largestBlock, size)
 	if run.file == nil || len(w.buf) < stagingSize {
 		return nil
@@ -156,7 +166,7 @@ func (w *runWriter) finish(err error) (*Run, error) {
 		err = w.endBlock()
 	}
 	if run.file == nil {
-		run.data = append(w.buf, make([]byte, padding)...)
+		run.data = store.trim(run, append(w.buf, make([]byte, padding)...))
 	} else {
 		if err == nil {
 			err = w.writeOut()

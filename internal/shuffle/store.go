@@ -97,15 +97,35 @@ func (s *Store) retain(run *Run, size int) []byte {
 	return s.regions[run][run.skew:]
 }
 
+// trim moves a run's data to a smaller region if it fills little of its own, as after
+// keys were left out or values combined.
+func (s *Store) trim(run *Run, data []byte) []byte {
+	if len(data) > cap(data)/4 || cap(data) < maxSkew {
+		return data
+	}
+	trimmed := mem.Alloc[byte](len(data))
+	copy(trimmed, data)
+	s.setRegion(run, trimmed)
+	run.skew = 0
+	return trimmed
+}
+
+// setRegion frees a run's memory, and gives it region unless that is nil.
+func (s *Store) setRegion(run *Run, region []byte) {
+	s.mu.Lock()
+	old := s.regions[run]
+	if delete(s.regions, run); region != nil {
+		s.regions[run] = region
+	}
+	s.retained += int64(len(region) - len(old))
+	s.mu.Unlock()
+	mem.Free(old)
+}
+
 // Free gives back the space of runs that nobody will read again.
 func (s *Store) Free(runs []*Run) {
 	for _, run := range runs {
-		s.mu.Lock()
-		region := s.regions[run]
-		delete(s.regions, run)
-		s.retained -= int64(len(region))
-		s.mu.Unlock()
-		mem.Free(region)
+		s.setRegion(run, nil)
 		if run.file != nil {
 			punchHole(run.file.SpillFile, run.offset, run.size)
 		}

@@ -26,7 +26,8 @@ const (
 // A queue holds the waiting output of all parts, and guards their joiners.
 type queue struct {
 	mu      sync.Mutex
-	changed sync.Cond
+	changed sync.Cond // room or a turn
+	turned  sync.Cond
 	room    int
 	spare   [][]byte
 	waiting map[*piece]bool
@@ -34,7 +35,7 @@ type queue struct {
 
 func newQueue(size int) *queue {
 	q := &queue{room: size, waiting: map[*piece]bool{}}
-	q.changed.L = &q.mu
+	q.changed.L, q.turned.L = &q.mu, &q.mu
 	return q
 }
 
@@ -43,6 +44,7 @@ func (q *queue) wake() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.changed.Broadcast()
+	q.turned.Broadcast()
 }
 
 // reserve returns an empty buffer for size bytes. The lock must be held.
@@ -87,6 +89,7 @@ type joiner struct {
 	pieces   int // negative if the part is closed by someone else
 	turn     int
 	finished map[int]*piece
+	behind   bool // a finished piece is being written out
 }
 
 func newJoiner(q *queue, part *part, pieces int) *joiner {
@@ -154,6 +157,10 @@ func (p *piece) finish() error {
 		}
 		j.finished[p.index] = p
 		q.room -= pieceCost
+		// To run far ahead of a slow piece is useful, but of a slow file only costs memory.
+		for j.behind && len(j.finished) > j.part.workers && p.ctx.Err() == nil {
+			q.turned.Wait()
+		}
 	}
 	q.mu.Unlock()
 	if err != nil || !turn {
@@ -173,7 +180,9 @@ func (p *piece) finish() error {
 			delete(j.finished, j.turn)
 			q.room += pieceCost
 		}
+		j.behind = next != nil
 		q.changed.Broadcast()
+		q.turned.Broadcast()
 		q.mu.Unlock()
 	}
 	return err

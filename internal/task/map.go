@@ -170,7 +170,7 @@ func (m *mapping[K, V]) combineGroups(t *Context) error {
 	merger := store.NewMerger(runs, m.p.budget.read)
 	defer merger.Close()
 	groups := &Groups[K, V]{program: m.program, stream: stream{merger: merger, prefix: store.Prefix(), hurry: m.combined.hurry}}
-	groups.seek(shuffle.Range{})
+	groups.seek([]shuffle.Range{{}}, nil)
 	m.combined.start(t)
 	for groups.more() && !t.stopped.Load() {
 		err := groups.visit(t, groups.at, func() error { return m.job.CombineGroups(t, groups, m.combined) })

@@ -2,28 +2,16 @@ package task
 
 import (
 	"context"
-	"sync"
 
 	"github.com/howdah-mr/howdah/internal/monitor"
 	"github.com/howdah-mr/howdah/internal/shuffle"
 )
 
-const (
-	minRange   = 256 << 10
-	cacheRange = 4 << 20
-)
-
 // A reduceWorker reduces one goroutine's key ranges.
 type reduceWorker interface {
-	seek(r shuffle.Range)
-	run(t *Context) error // reduces what the range has of partition t.number
+	seek(ranges []shuffle.Range, passed func(i int))
+	run(t *Context) error // reduces what the ranges have of partition t.number
 	close()
-}
-
-// A segment is what one range has of one partition: a piece of a part.
-type segment struct {
-	out   *joiner
-	piece int
 }
 
 // Reduce reduces the partitions from first to last, and writes a part for each.
@@ -42,104 +30,59 @@ func (p *Process) Reduce(ctx context.Context, first, last int) error {
 	p.host.Monitor.Count(monitor.ShuffleBytes, bytes)
 	p.host.Monitor.Count(monitor.ReduceTasks, int64(last-first+1))
 
-	ranges := p.cut(first, last, bytes)
-	segments := p.segments(ranges)
+	units, ranges := p.cut(first, last)
+	p.assignSegments(units)
 	done := frontier{finished: make([]bool, len(ranges)+1)}
-	err := p.work(ctx, len(ranges), func(ctx context.Context, w *worker, next func() (int, bool)) error {
+	finish := func(i int) {
+		if first, moved := done.finish(i); moved && first < len(ranges) {
+			p.store.ReleaseBefore(p.runs, ranges[first])
+		}
+	}
+	err := p.work(ctx, len(units), func(ctx context.Context, w *worker, next func() (int, bool)) error {
 		reducer, err := p.program.newReduceWorker(w)
 		if err != nil {
 			return err
 		}
 		defer reducer.close()
 		for i, ok := next(); ok; i, ok = next() {
+			u := &units[i]
 			err := p.retry(ctx, p.reduceAttempts, func(attempt int) error {
-				return p.reduceRange(ctx, w, reducer, ranges[i], segments[i], attempt)
+				reducer.seek(ranges[u.from:u.to], func(i int) {
+					if p.reduceAttempts <= 1 { // or another attempt may need the range
+						finish(u.from + i)
+					}
+				})
+				return p.reduceUnit(ctx, w, reducer, u, attempt)
 			})
 			if err != nil {
 				return err
 			}
-			if first, moved := done.finish(i); moved && first < len(ranges) {
-				p.store.ReleaseBefore(p.runs, ranges[first])
+			for i := u.from; i < u.to; i++ {
+				finish(i)
 			}
 		}
 		return nil
 	})
-	for i := 0; err != nil && i < len(segments); i++ {
-		for _, s := range segments[i] {
+	for i := 0; err != nil && i < len(units); i++ {
+		for _, s := range units[i].segments {
 			s.out.part.abort()
 		}
 	}
 	return err
 }
 
-// A frontier tracks the first range that is not finished.
-type frontier struct {
-	mu       sync.Mutex
-	finished []bool // ends with one that never is
-	first    int
-}
-
-func (f *frontier) finish(i int) (first int, moved bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for f.finished[i], moved = true, i == f.first; f.finished[f.first]; {
-		f.first++
+func (p *Process) reduceUnit(ctx context.Context, w *worker, reducer reduceWorker, u *unit, attempt int) error {
+	if attempt > 0 { // then the unit is one whole partition
+		u.segments[0].out.part.abort()
+		u.segments[0].out = newJoiner(p.queue, newPart(p, monitor.Reduce, u.first, 1), 1)
 	}
-	return f.first, moved
-}
-
-func (p *Process) reduceRange(ctx context.Context, w *worker, reducer reduceWorker, r shuffle.Range, segments []segment, attempt int) error {
-	if attempt > 0 { // then the range is one whole partition
-		segments[0].out.part.abort()
-		segments[0].out = newJoiner(p.queue, newPart(p, monitor.Reduce, r.First, 1), 1)
-	}
-	reducer.seek(r)
-	for i, s := range segments {
-		t := &Context{w: w, phase: monitor.Reduce, number: r.First + i, attempt: attempt}
+	for i, s := range u.segments {
+		t := &Context{w: w, phase: monitor.Reduce, number: u.first + i, attempt: attempt}
 		if err := t.write(ctx, s.out, s.piece, func() error { return reducer.run(t) }); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// cut divides the work into ranges that keep all workers busy, and whose output
-// fits in the queue while they wait for their turn.
-func (p *Process) cut(first, last int, bytes int64) (ranges []shuffle.Range) {
-	if p.program.wholePartitions() || p.reduceAttempts > 1 {
-		for partition := first; partition <= last; partition++ {
-			ranges = append(ranges, p.store.Whole(partition, partition))
-		}
-		return ranges
-	}
-	size := p.host.Tuning.RangeSize
-	if size == 0 {
-		size = min(bytes/int64(8*p.budget.workers), int64(p.budget.queue/2), max(cacheRange, shuffle.LeastRange(p.runs)))
-		size = max(size, minRange)
-	}
-	return p.store.Cut(p.runs, p.store.Whole(first, last), size)
-}
-
-// segments tells each range where its output goes.
-func (p *Process) segments(ranges []shuffle.Range) [][]segment {
-	pieces := map[int]int{}
-	for _, r := range ranges {
-		for partition := r.First; partition <= r.Last; partition++ {
-			pieces[partition]++
-		}
-	}
-	all := make([][]segment, len(ranges))
-	next, previous := segment{out: p.stdout}, -1
-	for i, r := range ranges {
-		for partition := r.First; partition <= r.Last; partition++ {
-			if n := pieces[partition]; partition != previous && p.stdout == nil {
-				next = segment{out: newJoiner(p.queue, newPart(p, monitor.Reduce, partition, n), n)}
-			}
-			all[i] = append(all[i], next)
-			next.piece, previous = next.piece+1, partition
-		}
-	}
-	return all
 }
 
 type reducing[K, V any] struct {
@@ -162,8 +105,11 @@ func (p *program[K, V]) newReduceWorker(w *worker) (reduceWorker, error) {
 	}}}, nil
 }
 
-func (r *reducing[K, V]) seek(rng shuffle.Range) { r.groups.seek(rng) }
-func (r *reducing[K, V]) close()                 { r.groups.merger.Close() }
+func (r *reducing[K, V]) seek(ranges []shuffle.Range, passed func(int)) {
+	r.groups.seek(ranges, passed)
+}
+
+func (r *reducing[K, V]) close() { r.groups.merger.Close() }
 
 func (r *reducing[K, V]) run(t *Context) error {
 	g := r.groups

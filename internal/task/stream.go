@@ -19,6 +19,10 @@ type stream struct {
 	merger *shuffle.Merger
 	prefix int
 
+	ranges []shuffle.Range // to read one after another
+	nth    int
+	passed func(nth int)
+
 	batch []shuffle.Record // empty at the end
 	next  int              // the index of the stream's record
 	at    int              // the batch's partition
@@ -41,10 +45,20 @@ func (s *stream) key() []byte   { return s.batch[s.next].Key[s.prefix:] }
 func (s *stream) value() []byte { return s.batch[s.next].Value }
 func (s *stream) sameKey() bool { return s.inGroup && s.batch[s.next].SameKey }
 
-func (s *stream) seek(r shuffle.Range) {
-	s.merger.Seek(r)
+func (s *stream) seek(ranges []shuffle.Range, passed func(nth int)) {
+	s.ranges, s.nth, s.passed = ranges, 0, passed
+	s.merger.Seek(ranges[0])
+	s.read()
+}
+
+func (s *stream) read() {
 	s.at, s.batch = s.merger.Read()
-	s.next = 0
+	for s.next = 0; len(s.batch) == 0 && s.merger.Err() == nil && s.nth+1 < len(s.ranges); {
+		s.passed(s.nth)
+		s.nth++
+		s.merger.Seek(s.ranges[s.nth])
+		s.at, s.batch = s.merger.Read()
+	}
 }
 
 func (s *stream) advance() {
@@ -67,11 +81,11 @@ func (s *stream) refill() bool {
 	if s.size.Records-s.reported >= progressEvery {
 		s.reportProgress()
 	}
-	s.at, s.batch = s.merger.Read()
+	s.read()
 	if err := s.merger.Err(); err != nil {
 		s.t.Fail(err)
 	}
-	if s.next, s.inGroup = 0, false; s.t.stopped.Load() {
+	if s.inGroup = false; s.t.stopped.Load() {
 		s.batch = nil
 	}
 	return s.more() && s.at == s.partition
