@@ -34,7 +34,7 @@ func (b *badRecords) skip(offset int64, err error) error {
 	case !confined:
 	case b.skipped < b.allowed:
 		b.skipped++
-		b.env.Count(skippedLinesGroup, badRecordsCounter, 1)
+		b.env.Count(counterGroup, badRecordsCounter, 1)
 		return nil
 	case b.allowed == 0:
 		err = fmt.Errorf("%w (to skip such records, set %s)", err, maxBadRecordsKey)

@@ -171,7 +171,7 @@ func (s csvSource[T]) openTop(ctx context.Context, split Split, r *csvReader[T])
 	}
 	layout, err := r.rows.ReadHeader()
 	if err == nil && layout.TitleRows > 0 {
-		s.env.Count(skippedLinesGroup, titleRowsCounter, int64(layout.TitleRows))
+		s.env.Count(counterGroup, titleRowsCounter, int64(layout.TitleRows))
 	}
 	return err
 }
@@ -210,7 +210,7 @@ func (r *csvReader[T]) Read(batch []Record[int64, T]) (n int, _ error) {
 			}
 		case io.EOF:
 			if r.err = err; r.rows.BlankRows > 0 {
-				r.bad.env.Count(skippedLinesGroup, blankRowsCounter, r.rows.BlankRows)
+				r.bad.env.Count(counterGroup, blankRowsCounter, r.rows.BlankRows)
 			}
 		default:
 			r.err = r.bad.skip(offset, err)

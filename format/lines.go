@@ -18,7 +18,7 @@ const (
 	lineDelimiterKey = "textinputformat.record.delimiter"
 	maxLineKey       = "mapreduce.input.linerecordreader.line.maxlength"
 
-	skippedLinesGroup   = "howdah"
+	counterGroup        = "howdah"
 	skippedLinesCounter = "LONG_LINES_SKIPPED"
 )
 
@@ -142,7 +142,7 @@ func (r *lineReader) Read(batch []Record[int64, string]) (int, error) {
 		}
 	}
 	if skipped := r.lines.Skipped(); skipped > r.counted {
-		r.env.Count(skippedLinesGroup, skippedLinesCounter, skipped-r.counted)
+		r.env.Count(counterGroup, skippedLinesCounter, skipped-r.counted)
 		r.counted = skipped
 	}
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/howdah-mr/howdah/conf"
@@ -46,7 +47,9 @@ func inspect(flags *flag.FlagSet, args []string, show func(context.Context, *ins
 	if err != nil {
 		return err
 	}
-	in := &inspection{c, format.NewEnv(c, store), files, bufio.NewWriterSize(os.Stdout, 64<<10)}
+	// Input is read into fresh blocks, which would start a collection every few.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
+	in := &inspection{c, format.NewEnv(c, store), files, bufio.NewWriterSize(os.Stdout, 256<<10)}
 	skipped := map[string]int64{}
 	in.env.Count = func(_, name string, n int64) { skipped[name] += n }
 	err = cmp.Or(show(ctx, in), in.out.Flush())

@@ -36,7 +36,7 @@ func (a *Arena) Bytes(b []byte) []byte {
 		return []byte{}
 	}
 	if len(b) > len(a.chunk)-a.used {
-		a.chunk, a.used = make([]byte, min(max(2*len(a.chunk), firstChunk, len(b)), largestChunk)), 0
+		a.chunk, a.used = mem.Uninit(min(max(2*len(a.chunk), firstChunk, len(b)), largestChunk)), 0
 	}
 	own := mem.Append(a.chunk[a.used:a.used], freeze(b))
 	a.used += len(b)

@@ -122,14 +122,15 @@ func appendKeyComposite(dst []byte, n *node, p unsafe.Pointer, t *trail) (_ []by
 
 func byteLen(u uint64) int { return (bits.Len64(u) + 7) >> 3 }
 
-// appendInt has no branch on the sign, which may not be predictable.
+// appendInt has no branch on the sign or the size, which may not be predictable.
 func appendInt(dst []byte, v int64) []byte {
-	if uint64(v-leastSmall) <= mostSmall-leastSmall {
-		return append(dst, byte(v+smallBias))
-	}
 	negative := v >> 63
 	n := byteLen(uint64(v ^ negative))
-	return appendLow(dst, byte(lastSmall+n)^byte(negative), uint64(v), n) // 8-n if negative
+	head := int64(lastSmall+n) ^ negative // 8-n if negative
+	if uint64(v-leastSmall) <= mostSmall-leastSmall {
+		head, n = v+smallBias, 0
+	}
+	return appendLow(dst, byte(head), uint64(v), n)
 }
 
 func appendUint(dst []byte, u uint64) []byte {
@@ -147,15 +148,18 @@ func appendLow(dst []byte, head byte, u uint64, n int) []byte {
 }
 
 func appendEscaped(dst []byte, s string) []byte {
-	if len(s) < 16 && mem.CanOverread(s) {
-		lo, hi := mem.Overread16(s)
-		if keepLo, keepHi := mem.Mask16(len(s)); lowBytes(lo)&keepLo|lowBytes(hi)&keepHi == 0 {
-			// The padding holds the terminator.
-			dst = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, lo), hi)
-			return dst[:len(dst)-15+len(s)]
+	if mem.CanOvercopy(s) && len(s) > 0 {
+		// Copy and check 16 bytes at a time. The padding of the last holds the terminator.
+		out, rest, low := dst, s, uint64(0)
+		for ; len(rest) >= 16; rest = rest[16:] {
+			lo, hi := mem.Overread16(rest[:16])
+			out, low = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(out, lo), hi), low|lowBytes(lo)|lowBytes(hi)
 		}
-	}
-	if !needsEscape(s) {
+		lo, hi := mem.Overread16(rest)
+		if keepLo, keepHi := mem.Mask16(len(rest)); low|lowBytes(lo)&keepLo|lowBytes(hi)&keepHi == 0 {
+			return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(out, lo), hi)[:len(dst)+len(s)+1]
+		}
+	} else if !needsEscape(s) {
 		return append(append(dst, s...), 0)
 	}
 	for i := range len(s) {

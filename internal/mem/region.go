@@ -36,8 +36,22 @@ func Alloc[T any](n int) []T {
 	if err != nil {
 		panic(fmt.Errorf("the system refused %d bytes of memory (%w); lower -memory", size, err))
 	}
-	askForHugePages(unsafe.Slice((*byte)(p), size&^(hugePage-1)))
+	region, huge := unsafe.Slice((*byte)(p), size), size&^(hugePage-1)
+	askForHugePages(region[:huge])
+	askForPages(region[huge:])
 	return unsafe.Slice((*T)(p), n)
+}
+
+// AllocTable is [Alloc] for memory that is read before it is written. The system
+// would map each page twice, and interrupt all other cores for the second time.
+func AllocTable[T any](n int) []T {
+	s := Alloc[T](n)
+	if region := Reinterpret[byte](s); len(region) <= heapMax || !askForPages(region) {
+		for i := 0; i < len(region); i += minPage {
+			region[i] = 0
+		}
+	}
+	return s
 }
 
 // Free releases a slice from [Alloc], or does nothing with nil.

@@ -96,6 +96,11 @@ func (s *Sorter) addFrom(i int, partitions []int, keys, values []string) (next, 
 			used += copy(buffer[used:], value)
 		}
 	}
+	// The next batch will be much like this one, and the buffer has left the cache.
+	if added := len(s.entries) - slot - s.count; added > 0 {
+		mem.Prefetch([]uintptr{mem.Address(&buffer[used])}, uintptr(min(used-s.used, 16<<10)))
+		mem.Prefetch([]uintptr{mem.Address(&s.entries[slot]) - uintptr(added*entrySize)}, uintptr(added*entrySize))
+	}
 	s.used, s.count = used, len(s.entries)-slot
 	return i, size
 }

@@ -150,7 +150,7 @@ func (t *Table[V]) expectedKeys() int {
 
 func (t *Table[V]) resize(size int) {
 	old := t.slots
-	t.slots = mem.Alloc[slot[V]](size)
+	t.slots = mem.AllocTable[slot[V]](size)
 	t.view = mem.SlotsOf(t.slots)
 	var used [MaxBatch]uint8
 	for batch := range slices.Chunk(old, MaxBatch) {

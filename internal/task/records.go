@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 
 	"github.com/howdah-mr/howdah/format"
 	"github.com/howdah-mr/howdah/internal/mem"
@@ -130,6 +131,9 @@ type meteredReader struct {
 }
 
 func (m meteredReader) Read(p []byte) (int, error) {
+	// With every core busy, a garbage collection would wait milliseconds for its turn,
+	// and all that time each store of a pointer would be slow.
+	runtime.Gosched()
 	n, err := m.ReadCloser.Read(p)
 	m.t.bytesRead.Add(int64(n))
 	m.t.w.p.host.Monitor.Advance(int64(n))

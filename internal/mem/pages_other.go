@@ -3,3 +3,5 @@
 package mem
 
 func askForHugePages([]byte) {}
+
+func askForPages([]byte) bool { return false }
