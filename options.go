@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/howdah-mr/howdah/conf"
-	"github.com/howdah-mr/howdah/internal/cli"
+	"github.com/howdah-mr/howdah/internal/charset"
 	"github.com/howdah-mr/howdah/internal/task"
 )
 
@@ -72,7 +72,6 @@ type Options struct {
 }
 
 const (
-	reducersKey = "mapreduce.job.reduces"
 	maxReducers = 100_000
 )
 
@@ -94,9 +93,9 @@ func (o *Options) settle(program task.Program) (*task.Spec, error) {
 		return nil, err
 	}
 	if o.Encoding != "" {
-		c.Set(cli.EncodingKey, o.Encoding)
+		c.Set(charset.Key, o.Encoding)
 	}
-	reducers, err := c.Int(reducersKey, 1)
+	reducers, err := c.Int(task.ReducersKey, 1)
 	switch reducers = cmp.Or(o.Reducers, reducers); {
 	case program.MapOnly():
 		reducers = 0
@@ -105,7 +104,7 @@ func (o *Options) settle(program task.Program) (*task.Spec, error) {
 	case reducers < 1 || reducers > maxReducers:
 		return nil, fmt.Errorf("the job needs from 1 to %d reducers, not %d; only a job from MapOnly has none", maxReducers, reducers)
 	}
-	c.Set(reducersKey, strconv.Itoa(reducers))
+	c.Set(task.ReducersKey, strconv.Itoa(reducers))
 
 	spec := &task.Spec{Job: program.Name(), Flags: o.flags, Conf: c.Freeze(), Reducers: reducers}
 	spec.Params, err = resolveParams(o.params, spec.Conf)

@@ -110,7 +110,7 @@ func TestExcerptsAreVerbatim(t *testing.T) {
 		switch {
 		case err != nil:
 			return err
-		case entry.Name() == "testdata" || entry.Name() == ".git":
+		case entry.IsDir() && (entry.Name() == "testdata" || entry.Name() == ".git"):
 			return fs.SkipDir
 		case filepath.Ext(path) == ".go":
 			sources = append(sources, unindented(string(must(os.ReadFile(path)))))

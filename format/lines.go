@@ -27,7 +27,7 @@ const (
 // textinputformat.record.delimiter sets another terminator.
 //
 // A file is decompressed as its extension says. One that starts with a UTF-16
-// byte order mark, or whose encoding the job names, is converted to UTF-8. All
+// or UTF-32 byte order mark, or whose encoding the job names, is converted to UTF-8. All
 // other bytes pass unchanged.
 //
 // A line is safe to keep, but it pins the block that it was read in: keep a

@@ -19,7 +19,7 @@ func (in lineInput) Splits(ctx context.Context, env *Env, files []storage.Info) 
 // settleCuts finds out what the readers of one file's splits cannot.
 func (s lineSettings) settleCuts(ctx context.Context, env *Env, splits []Split) error {
 	file := splits[0].Info
-	if startsAsUTF16(ctx, env, file) {
+	if startsEncoded(ctx, env, file) {
 		splits[0].Length = file.Size
 		clear(splits[1:])
 		return nil
@@ -41,9 +41,9 @@ func (s lineSettings) settleCuts(ctx context.Context, env *Env, splits []Split) 
 	return nil
 }
 
-// startsAsUTF16 leaves errors to the reader of the file's first split, which
+// startsEncoded leaves errors to the reader of the file's first split, which
 // also refuses UTF-16 that was cut after all.
-func startsAsUTF16(ctx context.Context, env *Env, file storage.Info) bool {
+func startsEncoded(ctx context.Context, env *Env, file storage.Info) bool {
 	var head [512]byte
 	text, err := openTextFile(ctx, env, file, int64(len(head)), nil)
 	if err != nil {

@@ -63,7 +63,7 @@ type nLinePlanner struct {
 }
 
 func (p *nLinePlanner) add(ctx context.Context, file storage.Info) error {
-	carried := file.Stream || compress.ForFile(file.Path) != nil || p.settings.charset != nil || startsAsUTF16(ctx, p.env, file)
+	carried := file.Stream || compress.ForFile(file.Path) != nil || p.settings.charset != nil || startsEncoded(ctx, p.env, file)
 	src, err := openTextFile(ctx, p.env, file, file.Size, p.settings.charset)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/howdah-mr/howdah/conf"
 	"github.com/howdah-mr/howdah/format"
 	"github.com/howdah-mr/howdah/internal/conformance"
 )
@@ -125,4 +126,36 @@ func TestTextIsCompressed(t *testing.T) {
 	if extension, _ := output.Extension(env); extension != ".gz" || string(text) != "a\t1\n" {
 		t.Errorf("got %q in a %q file", text, extension)
 	}
+}
+
+// Lines of the commonest types have printers of their own.
+func TestTextIsTheSameForNamedTypes(t *testing.T) {
+	type word string
+	for _, separator := range []string{"\t", "::"} {
+		c := conf.New()
+		c.Set("mapreduce.output.textoutputformat.separator", separator)
+		env := format.NewEnv(c, nil)
+		for _, lines := range [][2]string{
+			{textLine(t, env, "k", "v"), textLine(t, env, word("k"), "v")},
+			{textLine(t, env, "", -7), textLine(t, env, word(""), -7)},
+			{textLine(t, env, "k", int64(1)<<62), textLine(t, env, word("k"), int64(1)<<62)},
+			{textLine(t, env, "k", struct{}{}), textLine(t, env, word("k"), struct{}{})},
+		} {
+			if lines[0] != lines[1] {
+				t.Errorf("got %q, want %q", lines[0], lines[1])
+			}
+		}
+	}
+}
+
+func textLine[K, V any](t *testing.T, env *format.Env, key K, value V) string {
+	encode, err := format.Text[K, V]().NewEncoder(env)
+	if err != nil {
+		t.Fatal(err)
+	}
+	line, err := encode(nil, key, value)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(line)
 }

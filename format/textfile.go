@@ -10,20 +10,18 @@ import (
 	"github.com/howdah-mr/howdah/storage"
 )
 
-const inputEncodingKey = "howdah.input.encoding"
-
 // usualWindow is the history that zstd and xz keep at their usual levels.
 const usualWindow = 8 << 20
 
 // inputCharset returns the encoding that the job names, or nil for UTF-8.
 func inputCharset(env *Env) (*charset.Charset, error) {
-	name, err := env.Conf.String(inputEncodingKey, "")
+	name, err := env.Conf.String(charset.Key, "")
 	if err != nil {
 		return nil, err
 	}
 	c, ok := charset.Lookup(name)
 	if !ok {
-		return nil, env.Conf.Invalid(inputEncodingKey, "an encoding such as UTF-8, UTF-16LE, Windows-1252, GBK, GB18030, Big5, Shift_JIS or EUC-KR")
+		return nil, env.Conf.Invalid(charset.Key, "an encoding such as UTF-8, UTF-16LE, Windows-1252, GBK, GB18030, Big5, Shift_JIS or EUC-KR")
 	}
 	return c, nil
 }

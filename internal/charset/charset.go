@@ -10,8 +10,12 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 )
+
+// Key is the configuration key that names the encoding of a job's input.
+const Key = "howdah.input.encoding"
 
 // A Charset is an encoding other than UTF-8. The nil Charset stands for UTF-8,
 // whose bytes pass unchanged, valid or not.
@@ -68,7 +72,7 @@ func otherNames(name string) (string, bool) {
 const UTF8Mark = "\xef\xbb\xbf"
 
 // A Reader yields text as UTF-8. A byte order mark overrides the Charset. That
-// of UTF-16 is dropped; that of UTF-8 is kept, so that offsets stay the file's.
+// of UTF-16 or UTF-32 is dropped; that of UTF-8 is kept, so that offsets stay the file's.
 type Reader struct {
 	src     io.Reader
 	charset *Charset
@@ -92,7 +96,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 	r.started = true
 	// Reading into p spares most files a copy and a system call.
 	n, err := r.src.Read(p)
-	if n > 0 && r.charset == nil && p[0] < 0xfe {
+	if n > 0 && r.charset == nil && 0 < p[0] && p[0] < 0xfe {
 		return n, err
 	}
 	head := bytes.Clone(p[:n])
@@ -118,13 +122,12 @@ func (r *Reader) undecided(head []byte) bool {
 	if r.size%2 == 1 {
 		return len(head) < oddSample
 	}
-	return len(head) == 0 || len(head) < len(UTF8Mark) && head[0] >= UTF8Mark[0]
+	return len(head) == 0 || len(head) < 4 && (head[0] == 0 || head[0] >= UTF8Mark[0])
 }
 
 // obeyMark switches to the encoding that head's byte order mark names, and
 // returns how many bytes to drop.
 func (r *Reader) obeyMark(head []byte) int {
-	var order unicode.Endianness
 	switch {
 	case bytes.HasPrefix(head, []byte(UTF8Mark)):
 		r.charset = nil
@@ -132,15 +135,22 @@ func (r *Reader) obeyMark(head []byte) int {
 	case r.size%2 == 1 && bytes.IndexByte(head[:min(len(head), oddSample)], 0) < 0:
 		// Not even UTF-16 that was cut short, whose line ends hold zero bytes.
 		return 0
-	case bytes.HasPrefix(head, []byte("\xff\xfe")):
-		order = unicode.LittleEndian
-	case bytes.HasPrefix(head, []byte("\xfe\xff")):
-		order = unicode.BigEndian
-	default:
-		return 0
 	}
-	r.charset = &Charset{"UTF-16", unicode.UTF16(order, unicode.IgnoreBOM)}
-	return 2
+	for _, known := range []struct {
+		mark string
+		*Charset
+	}{
+		{"\xff\xfe\x00\x00", &Charset{"UTF-32", utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)}},
+		{"\x00\x00\xfe\xff", &Charset{"UTF-32", utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)}},
+		{"\xff\xfe", &Charset{"UTF-16", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)}},
+		{"\xfe\xff", &Charset{"UTF-16", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)}},
+	} {
+		if bytes.HasPrefix(head, []byte(known.mark)) {
+			r.charset = known.Charset
+			return len(known.mark)
+		}
+	}
+	return 0
 }
 
 type failingReader struct{ err error }

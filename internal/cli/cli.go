@@ -11,10 +11,8 @@ import (
 	"strings"
 
 	"github.com/howdah-mr/howdah/conf"
+	"github.com/howdah-mr/howdah/internal/charset"
 )
-
-// EncodingKey is the configuration key that -encoding sets.
-const EncodingKey = "howdah.input.encoding"
 
 // NewFlagSet returns flags for the command name, whose -help starts with usage.
 func NewFlagSet(name, usage string) *flag.FlagSet {
@@ -99,7 +97,7 @@ func ConfFlags(flags *flag.FlagSet) (load func() (*conf.Configuration, error)) {
 			c.Set(key, value)
 		}
 		if *encoding != "" {
-			c.Set(EncodingKey, *encoding)
+			c.Set(charset.Key, *encoding)
 		}
 		return c, nil
 	}

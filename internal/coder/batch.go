@@ -9,8 +9,7 @@ import (
 // batchBytes bounds the copy that a batch of values makes, but for its last item.
 const batchBytes = 64 << 10
 
-// A Batch holds the encodings of many keys or values. Its loops are not generic,
-// so they are compiled here, where their calls can be inlined.
+// A Batch holds the encodings of many keys or values.
 type Batch struct {
 	// Items are valid until the Batch is used again, or the originals change.
 	Items []string
@@ -38,76 +37,49 @@ func (s items) ints() []int64     { return unsafe.Slice((*int64)(s.first), s.cou
 
 // EncodeAll fills b with the encodings of keys.
 func (c *Key[T]) EncodeAll(b *Batch, keys []T) error {
-	return b.encodeKeys(&c.traits, c.ops, itemsOf(keys))
+	return b.encode(&c.traits, itemsOf(keys), c.ops, true)
 }
 
 // EncodeSome fills b with the encodings of the first values, and of all unless they are long.
 func (c *Value[T]) EncodeSome(b *Batch, values []T) error {
-	return b.encodeValues(&c.traits, itemsOf(values))
+	return b.encode(&c.traits, itemsOf(values), c.root.ops, false)
 }
 
-func (b *Batch) encodeKeys(t *traits, ops []op, keys items) (err error) {
+func (b *Batch) encode(t *traits, from items, ops []op, asKeys bool) (err error) {
 	if t.kind == kindString {
-		b.set(t, keys.strings())
+		b.set(t, from.strings())
 		return nil
 	}
-	buf, views := b.start(keys.count)
+	if len(b.views) < from.count {
+		b.views = make([]string, from.count)
+	}
+	buf, views := b.buf[:0], b.views[:from.count]
 	if t.kind == kindInt64 {
-		for i, key := range keys.ints() {
+		for i, n := range from.ints() {
 			start := len(buf)
-			buf = appendInt(buf, key)
-			views[i] = mem.String(buf[start:])
-		}
-	} else {
-		for i := range views {
-			start := len(buf)
-			b.At = i
-			if buf, err = t.appendKey(buf, ops, t.root.index(keys.first, i)); err != nil {
-				return err
+			if asKeys {
+				buf = appendInt(buf, n)
+			} else {
+				buf = appendVarint(buf, n)
 			}
 			views[i] = mem.String(buf[start:])
 		}
+	}
+	for i := 0; i < len(views) && t.kind != kindInt64; i++ {
+		start, item := len(buf), t.root.index(from.first, i)
+		if b.At = i; asKeys {
+			buf, err = t.appendKey(buf, ops, item)
+		} else if buf, err = t.appendValue(buf, item); len(buf) > batchBytes {
+			views = views[:i+1]
+		}
+		if err != nil {
+			return err
+		}
+		views[i] = mem.String(buf[start:])
 	}
 	b.buf = buf
 	b.set(t, views)
 	return nil
-}
-
-func (b *Batch) encodeValues(t *traits, values items) (err error) {
-	if t.kind == kindString {
-		b.set(t, values.strings())
-		return nil
-	}
-	buf, views := b.start(values.count)
-	if t.kind == kindInt64 {
-		for i, value := range values.ints() {
-			start := len(buf)
-			buf = appendVarint(buf, value)
-			views[i] = mem.String(buf[start:])
-		}
-	} else {
-		for i := range views {
-			start := len(buf)
-			b.At = i
-			if buf, err = t.appendValue(buf, t.root.index(values.first, i)); err != nil {
-				return err
-			}
-			if views[i] = mem.String(buf[start:]); len(buf) > batchBytes {
-				views = views[:i+1]
-				break
-			}
-		}
-	}
-	b.buf = buf
-	b.set(t, views)
-	return nil
-}
-
-func (b *Batch) start(count int) (buf []byte, views []string) {
-	if len(b.views) < count {
-		b.views = make([]string, count)
-	}
-	return b.buf[:0], b.views[:count]
 }
 
 func (b *Batch) set(t *traits, encoded []string) {

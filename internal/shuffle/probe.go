@@ -11,8 +11,7 @@ import (
 var seed = maphash.MakeSeed()
 
 // A prober finds the slots of a batch of keys. It is the part of a Table that does
-// not depend on the type of its values, and is kept apart because generic code is
-// compiled in the user's package, where calls to mem are not inlined.
+// not depend on the type of its values.
 type prober struct {
 	longKeys
 	view mem.Slots

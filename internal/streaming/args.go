@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/howdah-mr/howdah/conf"
+	"github.com/howdah-mr/howdah/internal/task"
 	"github.com/howdah-mr/howdah/storage"
 )
 
@@ -149,7 +150,7 @@ func (a *arguments) configure(c *conf.Configuration) {
 	setAll(c, a.defines)
 	setAll(c, a.jobconfs)
 	if n, given := a.single["numReduceTasks"]; given {
-		c.Set(reducersKey, n)
+		c.Set(task.ReducersKey, n)
 	}
 	if id, given := a.single["io"]; given {
 		for _, key := range []string{mapInputKey, mapOutputKey, reduceInputKey, reduceOutputKey} {

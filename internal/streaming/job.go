@@ -43,11 +43,11 @@ type job struct {
 func newJob(a *arguments, options *howdah.Options) (*job, error) {
 	c := options.Conf
 	s := &settings{conf: c}
-	reducers := cmp.Or(options.Reducers, get(s, c.Int, reducersKey, 1))
+	reducers := cmp.Or(options.Reducers, get(s, c.Int, task.ReducersKey, 1))
 	if a.single["reducer"] == "NONE" {
 		reducers = 0
 	}
-	c.Set(reducersKey, strconv.Itoa(reducers))
+	c.Set(task.ReducersKey, strconv.Itoa(reducers))
 	c.Set(task.OldNamesKey, "true")
 	if a.lazy {
 		c.Set(task.LazyOutputKey, "true")

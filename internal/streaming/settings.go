@@ -10,8 +10,7 @@ import (
 )
 
 const (
-	reducersKey = "mapreduce.job.reduces"
-	timeoutKey  = "mapreduce.task.timeout"
+	timeoutKey = "mapreduce.task.timeout"
 
 	// Each of these names a protocol, and is the prefix of the keys that adjust it.
 	mapInputKey     = "stream.map.input"

@@ -2,43 +2,19 @@ package task
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/howdah-mr/howdah/format"
 	"github.com/howdah-mr/howdah/internal/cache"
 	"github.com/howdah-mr/howdah/internal/monitor"
-	"github.com/howdah-mr/howdah/internal/shuffle"
 )
 
 // maxStatus is the most characters of a status that are kept.
 const maxStatus = 500
-
-// A worker is the state that one goroutine keeps from task to task.
-type worker struct {
-	p  *Process
-	id int
-
-	piece   *piece // where the current task's output goes
-	encoded []byte // output that has not yet gone there
-
-	side     *shuffle.Sorter // for named outputs, made on first use
-	encoders map[*NamedOutput]any
-	sideKey  []byte
-	sideData []byte
-}
-
-func (w *worker) close() {
-	if w.side != nil {
-		w.side.Close()
-	}
-}
 
 // A Context is one attempt at a map task, or at one key range of a reduce task.
 type Context struct {
@@ -167,53 +143,6 @@ func (t *Context) env() *format.Env {
 	env := t.w.p.Env()
 	env.Count = t.Count
 	return env
-}
-
-// call runs the body of an attempt, and tells where it failed.
-func (t *Context) call(ctx context.Context, body func() error) error {
-	t.ctx, t.cancel = context.WithCancelCause(ctx)
-	defer t.Fail(errors.New("the task has ended"))
-	defer context.AfterFunc(ctx, func() { t.stopped.Store(true) })()
-
-	err := guard(body)
-	if cause := context.Cause(t.ctx); cause != nil {
-		// User code saw only that its input ended, so its own error is beside the point.
-		err = cause
-	} else if err != nil && t.position != nil {
-		err = t.position.locate(err)
-	}
-	switch {
-	case err == nil || ctx.Err() != nil:
-		return err
-	case t.phase == monitor.Map && strings.HasPrefix(err.Error(), inputName(t.split)+":"):
-		return fmt.Errorf("map task %d: %w", t.number, err)
-	case t.phase == monitor.Map:
-		return fmt.Errorf("map task %d (%s): %w", t.number, inputName(t.split), err)
-	}
-	return fmt.Errorf("reduce task %d: %w", t.number, err)
-}
-
-// run is call, and then the record of what the attempt did.
-func (t *Context) run(ctx context.Context, body func() error) error {
-	span := monitor.Span{Phase: t.phase, Task: t.number, Count: 1, Worker: t.w.id, Input: t.split.Path, Start: time.Now()}
-	err := t.call(ctx, body)
-	span.End, span.Records, span.Failed = time.Now(), t.records.Load(), err != nil
-	m := t.w.p.host.Monitor
-	m.AddSpan(span)
-	if err != nil {
-		if t.w.side != nil {
-			t.w.side.Discard()
-		}
-		return err
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for id, value := range t.counters {
-		if err := m.Add(id.group, id.name, *value); err != nil {
-			return permanent{err}
-		}
-	}
-	return nil
 }
 
 type nopCloser struct{ io.Writer }

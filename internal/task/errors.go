@@ -100,3 +100,19 @@ func groupText(key any) string {
 }
 
 func keyError(key any, err error) error { return fmt.Errorf("key %q: %w", keyText(key), err) }
+
+// errorAt names an encoded key in an error.
+func (p *program[K, V]) errorAt(encoded []byte, err error) error {
+	var key K
+	if p.keys.Decode(encoded, &key, nil) != nil {
+		return err
+	}
+	return keyError(key, err)
+}
+
+// blame, when deferred, turns a panic into an error that names a key.
+func (p *program[K, V]) blame(key []byte, err *error) {
+	if value := recover(); value != nil {
+		*err = p.errorAt(key, panicError(value))
+	}
+}

@@ -187,29 +187,3 @@ func (p *piece) finish() error {
 	}
 	return err
 }
-
-func (w *worker) flushOutput() error {
-	data := w.encoded
-	if w.encoded = data[:0]; len(data) == 0 {
-		return nil
-	}
-	return w.piece.write(data)
-}
-
-// write runs an attempt whose output is one piece of a part.
-func (t *Context) write(ctx context.Context, out *joiner, index int, body func() error) error {
-	w := t.w
-	t.part, w.piece, w.encoded = out.part, &piece{j: out, ctx: ctx, index: index}, w.encoded[:0]
-	return t.run(ctx, func() error {
-		if err := body(); err != nil || t.ctx.Err() != nil {
-			return err
-		}
-		if err := w.flushOutput(); err != nil {
-			return err
-		}
-		if err := t.finishNamed(); err != nil {
-			return err
-		}
-		return w.piece.finish()
-	})
-}

@@ -3,9 +3,7 @@ package task
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/howdah-mr/howdah/format"
@@ -162,47 +160,4 @@ func (p *Process) Close() error {
 	p.queue.close()
 	p.ballast = nil
 	return errors.Join(p.store.Close(), p.side.Close(), p.cache.Close())
-}
-
-// work hands out the numbers below n in order to as many workers as can be of
-// use. The first error stops all the others.
-func (p *Process) work(ctx context.Context, n int, run func(ctx context.Context, w *worker, next func() (int, bool)) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(ctx, p.queue.wake)()
-	var taken atomic.Int64
-	next := func() (int, bool) {
-		i := int(taken.Add(1)) - 1
-		return i, i < n && ctx.Err() == nil
-	}
-	var workers sync.WaitGroup
-	for id := range min(n, p.budget.workers) {
-		workers.Go(func() {
-			w := &worker{p: p, id: id}
-			defer w.close()
-			err := errors.New("user code ended its goroutine, as runtime.Goexit and testing.T.Fatal do")
-			defer func() {
-				if err != nil {
-					cancel(err)
-				}
-			}()
-			err = guard(func() error { return run(ctx, w, next) })
-		})
-	}
-	workers.Wait()
-	return context.Cause(ctx)
-}
-
-// retry runs try until it succeeds or has failed so many times.
-func (p *Process) retry(ctx context.Context, attempts int, try func(attempt int) error) error {
-	for attempt := 0; ; attempt++ {
-		err := try(attempt)
-		switch {
-		case err == nil || ctx.Err() != nil || attempts <= 1 || errors.As(err, new(permanent)):
-			return err
-		case attempt+1 == attempts:
-			return fmt.Errorf("the last of %d attempts failed: %w", attempts, err)
-		}
-		p.host.Log.Warn("trying a task again", "error", err)
-	}
 }

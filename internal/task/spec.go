@@ -18,8 +18,9 @@ import (
 	"github.com/howdah-mr/howdah/storage"
 )
 
-// Configuration keys that tasks obey.
+// Configuration keys of the engine.
 const (
+	ReducersKey       = "mapreduce.job.reduces"
 	MapAttemptsKey    = "mapreduce.map.maxattempts"
 	ReduceAttemptsKey = "mapreduce.reduce.maxattempts"
 	LazyOutputKey     = "howdah.output.lazy"      // write no empty parts

@@ -82,9 +82,7 @@ func summarize(phase Phase, number int, files []commit.File, record monitor.Snap
 		r.Span.Records += span.Records
 	}
 	r.Span.Start, r.Span.End = record.Start.UTC(), record.Time.UTC()
-	for _, spill := range record.Spills {
-		r.Spill = monitor.Spill{Time: spill.Time.UTC(), Count: r.Spill.Count + spill.Count,
-			Records: r.Spill.Records + spill.Records, Bytes: r.Spill.Bytes + spill.Bytes}
-	}
+	r.Spill = record.Spilled()
+	r.Spill.Time = r.Spill.Time.UTC()
 	return r
 }
