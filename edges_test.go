@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/howdah-mr/howdah"
@@ -186,6 +188,81 @@ func TestLargeValueEmittedOftenIsNotCopiedAllAtOnce(t *testing.T) {
 	if got := result.Counters[howdah.Framework]["REDUCE_INPUT_RECORDS"]; got != 257 {
 		t.Errorf("the reducer got %d records", got)
 	}
+}
+
+func TestLargeKeysAfterASmallOneAreNotCopiedAllAtOnce(t *testing.T) {
+	type key struct {
+		Text string
+		N    int
+	}
+	large := strings.Repeat("x", 200<<10)
+	job := howdah.Job[key, int]{
+		Map: howdah.Map(format.Lines, func(_ *howdah.Task, _ textLines, out *howdah.Emitter[key, int]) error {
+			out.Emit(key{}, 1)
+			for range 255 {
+				out.Emit(key{large, 7}, 1)
+			}
+			return nil
+		}),
+		Combine: howdah.Sum[int],
+	}
+	options := onText(t, "x\n")
+	options.Memory, options.Workers = 64<<20, 1
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got, _ := mustRun(t, job, options)
+	runtime.ReadMemStats(&after)
+	if heap := after.TotalAlloc - before.TotalAlloc; heap > 20<<20 {
+		t.Errorf("the job allocated %d bytes", heap)
+	}
+	if got != "\t0\t1\n"+large+"\t7\t255\n" {
+		t.Errorf("got %.40q, of %d bytes", got, len(got))
+	}
+}
+
+// A single is coded by its own methods, which fail once two have been combined.
+type single struct {
+	count int
+	Hook  func() // is not plain data
+}
+
+func (s single) String() string                { return "" }
+func (s *single) UnmarshalBinary([]byte) error { s.count = 1; return nil }
+func (s single) MarshalBinary() ([]byte, error) {
+	if s.count > 1 {
+		panic("too many")
+	}
+	return nil, nil
+}
+
+func TestFaultInACombinedValueNamesItsKey(t *testing.T) {
+	mustFail(t, howdah.Job[string, single]{
+		Map: howdah.Map(format.Lines, func(_ *howdah.Task, _ textLines, out *howdah.Emitter[string, single]) error {
+			for _, key := range []string{"a", "guilty", "guilty", "z"} {
+				out.Emit(key, single{count: 1})
+			}
+			return nil
+		}),
+		Combine: func(a, b single) single { return single{count: a.count + b.count} },
+	}, onText(t, "x\n"), `key "guilty"`, "too many")
+}
+
+func TestOverflowAcrossWorkersNamesItsKey(t *testing.T) {
+	var started sync.WaitGroup
+	started.Add(2)
+	job := howdah.Job[string, int64]{
+		Map: howdah.Map(format.Lines, func(_ *howdah.Task, _ textLines, out *countsOut) error {
+			started.Done()
+			started.Wait() // so that each split has a worker of its own
+			out.Emit("small", 1)
+			out.Emit("large", math.MaxInt64)
+			return nil
+		}),
+		Combine: howdah.Sum[int64],
+	}
+	options := onText(t, "x\n")
+	options.Inputs, options.Workers = append(options.Inputs, writeFile(t, filepath.Join(t.TempDir(), "second"), "y\n")), 2
+	mustFail(t, job, options, `key "large"`, "overflow")
 }
 
 // The values' memory is gone by then.

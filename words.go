@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math/bits"
 
+	"github.com/howdah-mr/howdah/internal/mem"
 	"github.com/howdah-mr/howdah/internal/scan"
 )
 
@@ -19,9 +20,12 @@ func Words(text string) iter.Seq[string] {
 				ends, beyond = 1<<63, scan.WordEnd(rest)-63
 			}
 			for ; ends != 0; starts, ends = starts&(starts-1), ends&(ends-1) {
-				if !yield(rest[bits.TrailingZeros64(starts) : bits.TrailingZeros64(ends)+beyond]) {
+				if !yield(mem.Substring(rest, bits.TrailingZeros64(starts|1<<63), bits.TrailingZeros64(ends)+beyond)) {
 					return
 				}
+			}
+			if len(rest) < 64 {
+				return
 			}
 			// Go on from the word that has not ended yet, or else after the mask.
 			rest = rest[min(bits.TrailingZeros64(starts)+beyond, len(rest)):]

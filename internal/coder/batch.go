@@ -6,8 +6,8 @@ import (
 	"github.com/howdah-mr/howdah/internal/mem"
 )
 
-// batchBytes bounds the copy that a batch of values makes, but for its last item.
-const batchBytes = 64 << 10
+// batchBytes bounds a batch, but for its last item, and so the copies that are made of it.
+const batchBytes = 256 << 10
 
 // A Batch holds the encodings of many keys or values.
 type Batch struct {
@@ -35,8 +35,8 @@ func itemsOf[T any](s []T) items { return items{unsafe.Pointer(unsafe.SliceData(
 func (s items) strings() []string { return unsafe.Slice((*string)(s.first), s.count) }
 func (s items) ints() []int64     { return unsafe.Slice((*int64)(s.first), s.count) }
 
-// EncodeAll fills b with the encodings of keys.
-func (c *Key[T]) EncodeAll(b *Batch, keys []T) error {
+// EncodeSome fills b with the encodings of the first keys, and of all unless they are long.
+func (c *Key[T]) EncodeSome(b *Batch, keys []T) error {
 	return b.encode(&c.traits, itemsOf(keys), c.ops, true)
 }
 
@@ -69,13 +69,15 @@ func (b *Batch) encode(t *traits, from items, ops []op, asKeys bool) (err error)
 		start, item := len(buf), t.root.index(from.first, i)
 		if b.At = i; asKeys {
 			buf, err = t.appendKey(buf, ops, item)
-		} else if buf, err = t.appendValue(buf, item); len(buf) > batchBytes {
-			views = views[:i+1]
+		} else {
+			buf, err = t.appendValue(buf, item)
 		}
 		if err != nil {
 			return err
 		}
-		views[i] = mem.String(buf[start:])
+		if views[i] = mem.String(buf[start:]); len(buf) > batchBytes {
+			views = views[:i+1]
+		}
 	}
 	b.buf = buf
 	b.set(t, views)
@@ -83,16 +85,18 @@ func (b *Batch) encode(t *traits, from items, ops []op, asKeys bool) (err error)
 }
 
 func (b *Batch) set(t *traits, encoded []string) {
-	b.Items = encoded
 	if size, fixed := t.fixedWritableSize(); fixed {
-		b.Size = size * len(encoded)
+		b.Items, b.Size = encoded, size*len(encoded)
 		return
 	}
 	size, lengths := 0, 0
 	for _, item := range encoded {
 		size, lengths = size+len(item), lengths|len(item)
 	}
-	if b.Size = size + len(encoded)*t.writableHeader(0); lengths >= shortText {
+	for size > batchBytes && size-len(encoded[len(encoded)-1]) > batchBytes {
+		size, encoded = size-len(encoded[len(encoded)-1]), encoded[:len(encoded)-1]
+	}
+	if b.Items, b.Size = encoded, size+len(encoded)*t.writableHeader(0); lengths >= shortText {
 		for _, item := range encoded {
 			b.Size += t.writableHeader(len(item)) - t.writableHeader(0)
 		}

@@ -261,7 +261,7 @@ func TestTraits(t *testing.T) {
 			t.Errorf("a Text of %d bytes takes %d, want %d (%v)", length, b.Size-3, want, err)
 		}
 	}
-	if err := must(NewKey[int32]()).EncodeAll(&b, []int32{1, 1 << 30}); err != nil || b.Size != 8 {
+	if err := must(NewKey[int32]()).EncodeSome(&b, []int32{1, 1 << 30}); err != nil || b.Size != 8 {
 		t.Errorf("two IntWritables take %d (%v)", b.Size, err)
 	}
 }

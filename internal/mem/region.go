@@ -36,9 +36,7 @@ func Alloc[T any](n int) []T {
 	if err != nil {
 		panic(fmt.Errorf("the system refused %d bytes of memory (%w); lower -memory", size, err))
 	}
-	region, huge := unsafe.Slice((*byte)(p), size), size&^(hugePage-1)
-	askForHugePages(region[:huge])
-	askForPages(region[huge:])
+	askForHugePages(unsafe.Slice((*byte)(p), size&^(hugePage-1)))
 	return unsafe.Slice((*T)(p), n)
 }
 

@@ -14,7 +14,7 @@ func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b))
 // Bytes views s as a slice, which must not be written to.
 func Bytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-// Substring is s[from:to] without the checks. It needs from <= to < len(s).
+// Substring is s[from:to] without the checks. It needs from <= to <= len(s), and from < len(s).
 func Substring(s string, from, to int) (sub string) {
 	header := (*struct {
 		data unsafe.Pointer

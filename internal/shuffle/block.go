@@ -3,6 +3,7 @@ package shuffle
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"math/bits"
 	"slices"
 
 	"github.com/howdah-mr/howdah/internal/mem"
@@ -32,6 +33,12 @@ type Record struct {
 	Value   []byte
 	split   uint32
 	SameKey bool // as the record before
+}
+
+// runSize returns the most that records take with so many bytes of keys and values,
+// not counting the headers of blocks.
+func runSize(bytes, records int, lastSplit uint32) int64 {
+	return int64(bytes + (bytes+records)/0x80 + records*(2+(bits.Len32(lastSplit|1)+6)/7))
 }
 
 func checksum(records []byte) uint32 {

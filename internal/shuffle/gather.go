@@ -15,8 +15,8 @@ type Folder interface {
 	// Fold takes the key's next value. The first call for a key has first set.
 	Fold(key, value []byte, first bool) error
 
-	// Result returns the combined value, which is valid until the next call.
-	Result() ([]byte, error)
+	// AppendResult appends the combined value.
+	AppendResult(dst, key []byte) ([]byte, error)
 }
 
 // A gatherer writes a Sorter's records in the order of their entries.
@@ -24,6 +24,7 @@ type gatherer struct {
 	data       []byte
 	entries    []entry
 	recordSize int // on average
+	folded     []byte
 	batch      [gatherBatch]Record
 }
 
@@ -70,7 +71,8 @@ func (g *gatherer) view(r *Record, i int) {
 
 // repeats reports whether entry i has the key of the one before.
 func (g *gatherer) repeats(i int) bool {
-	return i > 0 && (g.entries[i].word == sameKey || g.entries[i].word == g.entries[i-1].word && g.compare(i))
+	word := g.entries[i].word
+	return word == sameKey || byte(word) == continues && i > 0 && word == g.entries[i-1].word && g.compare(i)
 }
 
 func (g *gatherer) compare(i int) bool {
@@ -103,9 +105,9 @@ func (g *gatherer) writeFolded(w *runWriter, records []Record, next int, folder 
 				err = folder.Fold(key, more.Value, false)
 			}
 			if err == nil {
-				var sum []byte
-				sum, err = folder.Result()
-				records[first].Value = slices.Grow(sum, padding)
+				g.folded, err = folder.AppendResult(g.folded[:0], key)
+				g.folded = slices.Grow(g.folded, padding)
+				records[first].Value = g.folded
 			}
 		}
 		if err == nil {

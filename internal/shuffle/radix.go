@@ -24,7 +24,7 @@ const (
 	maxDigit     = 12 // bits
 
 	// sameKey is the word of a sorted entry whose key is known to be that of the one
-	// before. Other entries with equal keys are left with equal words.
+	// before. Other entries with equal keys are left with equal words that continue.
 	sameKey = 1<<64 - 1
 )
 
@@ -68,9 +68,7 @@ func (r *radix) sort(data []byte, entries, scratch []entry) {
 		}
 		switch {
 		case differing == 0:
-			for i := 1; i < len(span); i++ {
-				span[i].word = sameKey
-			}
+			markRepeats(span)
 		case ordered:
 			r.queueTies(data, span, b)
 		case descending(span):
@@ -213,5 +211,14 @@ func insertionSort(data []byte, span []entry, depth uint32) {
 			j--
 		}
 		span[j] = e
+	}
+	markRepeats(span)
+}
+
+// markRepeats needs a sorted span whose words are all from one depth.
+func markRepeats(span []entry) {
+	for i := len(span) - 1; i > 0; i-- {
+		word := span[i].word
+		span[i].word = word | -isZero((word^span[i-1].word)|word&continues)
 	}
 }

@@ -149,7 +149,7 @@ func (s *Sorter) Flush() error {
 	slices.Reverse(entries)
 	s.radix.sort(s.buffer, entries, scratch)
 
-	w, err := s.store.newRun(int64(size), &s.staging)
+	w, err := s.store.newRun(runSize(size-headerSize*len(entries), len(entries), s.Split), &s.staging)
 	if err != nil {
 		return err
 	}

@@ -79,7 +79,8 @@ func loadHeads(data []byte, span []entry, heads []head, depth uint32) (places [1
 }
 
 // addRanks adds digits to the codes in the entries' words, of which it retains the
-// bits in keep. The digits together stay below weight. It returns that of the last.
+// bits in keep. The digits together stay below weight, and those that find no room
+// count for nothing. It returns the weight of the last.
 func addRanks(span []entry, heads []head, places *[atOnce]uint8, weight, keep uint64) uint64 {
 	var seen [atOnce][256]uint8
 	a, b, c, d := places[0]%16, places[1]%16, places[2]%16, places[3]%16

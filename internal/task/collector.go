@@ -59,27 +59,32 @@ func newCollector[K, V any](prog *program[K, V], p *Process, limit int) *collect
 
 // add is a sink. The size is that of the pairs as Writables.
 func (c *collector[K, V]) add(keys []K, values []V) (size int, err error) {
+	done := 0
 	defer func() {
 		if value := recover(); value != nil {
-			err = keyError(keys[min(*c.current, len(keys)-1)], panicError(value))
+			err = keyError(keys[min(done+*c.current, len(keys)-1)], panicError(value))
 		}
 	}()
-	c.current = &c.keyBatch.At
-	if err := c.keys.EncodeAll(&c.keyBatch, keys); err != nil {
-		return 0, fmt.Errorf("encoding a key: %w", err)
-	}
-	if c.table != nil {
-		c.current = &c.table.Current
-		size, err = mem.SizeOf[V]()*len(values), c.combine(c.keyBatch.Items, values)
-	} else {
-		size, err = c.sort(c.keyBatch.Items, values)
+	for ; done < len(keys) && err == nil; done += len(c.keyBatch.Items) {
+		c.current = &c.keyBatch.At
+		if err := c.keys.EncodeSome(&c.keyBatch, keys[done:]); err != nil {
+			return 0, fmt.Errorf("encoding a key: %w", err)
+		}
+		encoded, valueSize := c.keyBatch.Items, 0
+		if values := values[done:][:len(encoded)]; c.table != nil {
+			c.current = &c.table.Current
+			valueSize, err = mem.SizeOf[V]()*len(values), c.combine(encoded, values)
+		} else {
+			valueSize, err = c.sort(encoded, values)
+		}
+		size += c.keyBatch.Size + valueSize
 	}
 	if length := c.p.host.Tuning.RunLength; length > 0 && err == nil {
 		if c.sinceRun += len(keys); c.sinceRun >= length {
 			c.sinceRun, err = 0, c.flush()
 		}
 	}
-	return c.keyBatch.Size + size, err
+	return size, err
 }
 
 // combine gives pairs to the table, and while that rests, its memory to the sorter.
@@ -121,14 +126,7 @@ func (c *collector[K, V]) sort(keys []string, values []V) (size int, err error) 
 }
 
 func (c *collector[K, V]) encodeValues(keys []string, values []V) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = panicError(value)
-		}
-		if err != nil {
-			err = c.errorAt(mem.Bytes(keys[c.valueBatch.At]), err)
-		}
-	}()
+	defer c.blame(func() []byte { return mem.Bytes(keys[c.valueBatch.At]) }, &err)
 	return c.values.EncodeSome(&c.valueBatch, values)
 }
 
@@ -158,13 +156,13 @@ func (c *collector[K, V]) partition(key []byte) (int, error) {
 }
 
 func (c *collector[K, V]) askPartition(key []byte) (partition int, err error) {
-	defer c.blame(key, &err)
+	defer c.blame(func() []byte { return key }, &err)
 	if err := c.keys.DecodeGroup(key, &c.key, &c.arena); err != nil {
 		return 0, err
 	}
 	reducers := c.p.spec.Reducers
 	if partition = c.job.Partition(c.key, reducers); partition < 0 || partition >= reducers {
-		return 0, keyError(c.key, fmt.Errorf("the job's Partition returned %d, which is not from 0 to %d", partition, reducers-1))
+		return 0, fmt.Errorf("the job's Partition returned %d, which is not from 0 to %d", partition, reducers-1)
 	}
 	return partition, nil
 }

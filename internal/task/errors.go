@@ -110,9 +110,12 @@ func (p *program[K, V]) errorAt(encoded []byte, err error) error {
 	return keyError(key, err)
 }
 
-// blame, when deferred, turns a panic into an error that names a key.
-func (p *program[K, V]) blame(key []byte, err *error) {
+// blame, when deferred, makes an error or a panic name an encoded key.
+func (p *program[K, V]) blame(key func() []byte, err *error) {
 	if value := recover(); value != nil {
-		*err = p.errorAt(key, panicError(value))
+		*err = panicError(value)
+	}
+	if *err != nil {
+		*err = p.errorAt(key(), *err)
 	}
 }

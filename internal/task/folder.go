@@ -9,21 +9,20 @@ type folder[K, V any] struct {
 	*program[K, V]
 	sum, next V
 	arena     coder.Arena
-	encoded   []byte
 }
 
 func (f *folder[K, V]) Fold(key, value []byte, first bool) (err error) {
+	defer f.blame(func() []byte { return key }, &err)
 	if first {
 		return f.values.Decode(value, &f.sum, &f.arena)
 	}
-	defer f.blame(key, &err)
 	if err = f.values.Decode(value, &f.next, &f.arena); err == nil {
 		f.sum = f.job.Combine(f.sum, f.next)
 	}
 	return err
 }
 
-func (f *folder[K, V]) Result() (_ []byte, err error) {
-	f.encoded, err = f.values.Append(f.encoded[:0], &f.sum)
-	return f.encoded, err
+func (f *folder[K, V]) AppendResult(dst, key []byte) (_ []byte, err error) {
+	defer f.blame(func() []byte { return key }, &err)
+	return f.values.Append(dst, &f.sum)
 }

@@ -62,14 +62,7 @@ func (c *copier[K, V]) reduce(_ *Context, g *Groups[K, V], out *Emitter[K, V]) e
 // decode turns records into pairs, one for each key if the job combines.
 func (c *copier[K, V]) decode(g *Groups[K, V], records []shuffle.Record) (n int, err error) {
 	var key []byte
-	defer func() {
-		if value := recover(); value != nil {
-			err = panicError(value)
-		}
-		if err != nil {
-			err = g.errorAt(key, err)
-		}
-	}()
+	defer g.blame(func() []byte { return key }, &err)
 	keys, values, combine := c.keys, c.values, g.job.Combine
 	for i := range records {
 		r := &records[i]
