@@ -12,6 +12,9 @@ type Range struct {
 
 	// First and Last are the partitions that the range touches.
 	First, Last int
+
+	// Share is about what part of all records it holds, if it came from [Store.Cut].
+	Share float64
 }
 
 // samplesPerRange makes ranges equal to within about a fifth.
@@ -39,6 +42,7 @@ func RangeSize(runs []*Run, count int) int64 {
 // Within returns what r has of one of its partitions.
 func (s *Store) Within(r Range, partition int) Range {
 	part := s.Whole(partition, partition)
+	part.Share = r.Share / float64(r.Last-r.First+1)
 	if partition == r.First {
 		part.lo = r.lo
 	}
@@ -81,15 +85,18 @@ func (s *Store) Cut(runs []*Run, whole Range, size int64) []Range {
 	slices.Sort(samples)
 
 	var ranges []Range
-	rest := whole
+	rest, taken := whole, 0
+	share := func(upTo int) float64 { return float64(upTo-taken) / float64(max(len(samples), 1)) }
 	for i := samplesPerRange; i < len(samples); i += samplesPerRange {
 		cut := samples[i]
 		partition := s.partitionOf([]byte(cut[:s.prefix]))
 		if cut <= rest.lo || partition > whole.Last {
 			continue
 		}
-		ranges = append(ranges, Range{lo: rest.lo, hi: cut, First: rest.First, Last: partition})
-		rest.lo, rest.First = cut, partition
+		below, _ := slices.BinarySearch(samples, cut)
+		ranges = append(ranges, Range{lo: rest.lo, hi: cut, First: rest.First, Last: partition, Share: share(below)})
+		rest.lo, rest.First, taken = cut, partition, below
 	}
+	rest.Share = share(len(samples))
 	return append(ranges, rest)
 }

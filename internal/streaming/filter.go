@@ -15,7 +15,7 @@ import (
 // A filter is one run of a command, with where its input and output lead.
 type filter struct {
 	command *command
-	feed    func(io.Writer) error
+	feed    func(*child.Input) error
 	output  protocol
 	cut     cutFunc
 	emit    emitFunc
@@ -39,16 +39,18 @@ func (j *job) runFilter(t *howdah.Task, f filter) error {
 	}
 	cmd := f.command.in(w.work)
 	cmd.Env = j.environment.forTask(t, w, f.command != j.reducer, j.splits)
+	limit := (*task.Context)(t).MaxRecord()
 	stderr := &reporter{job: j, t: t, wanted: f.wanted}
 	err = j.reaper.Run(t.Context(), child.Filter{
-		Cmd:  cmd,
-		Feed: f.feed,
+		Cmd:     cmd,
+		Feed:    f.feed,
+		MayLend: limit >= child.LendingMemory, // the budget has room for several records
 		Stdout: func(r io.Reader) error {
 			if !f.wanted() {
 				_, err := io.Copy(io.Discard, r)
 				return err
 			}
-			return f.output.read(r, (*task.Context)(t).MaxRecord(), f.cut, f.emit)
+			return f.output.read(r, limit, f.cut, f.emit)
 		},
 		Stderr:  stderr.read,
 		Timeout: j.timeout,

@@ -12,11 +12,12 @@ import (
 	"github.com/howdah-mr/howdah/internal/compress"
 	"github.com/howdah-mr/howdah/internal/lines"
 	"github.com/howdah-mr/howdah/internal/mem"
+	"github.com/howdah-mr/howdah/internal/streaming/child"
 	"github.com/howdah-mr/howdah/internal/streaming/keyfield"
+	"github.com/howdah-mr/howdah/internal/textual"
 )
 
-// feedSize is about how many bytes are written to a command at once.
-const feedSize = 128 << 10
+const rawBlock = 128 << 10 // bytes of rawbytes output that are read at once
 
 // A framing is a value of -io.
 type framing int
@@ -99,7 +100,7 @@ func combinerCut(mapOut, reduceIn, reduceOut protocol) cutFunc {
 // read emits the pairs of a command's output, none of which may exceed limit.
 func (p *protocol) read(r io.Reader, limit int, cut cutFunc, emit emitFunc) error {
 	if p.framing == rawBytes {
-		return readRaw(bufio.NewReaderSize(r, feedSize), limit, emit)
+		return readRaw(bufio.NewReaderSize(r, rawBlock), limit, emit)
 	}
 	reader := lines.NewReader(r, lines.Options{Limit: limit})
 	var batch [256]lines.Line
@@ -133,7 +134,7 @@ func readRaw(r *bufio.Reader, limit int, emit emitFunc) error {
 		}
 		_, _ = r.Discard(len(header))
 		if int(size) > cap(block)-len(block) {
-			block = make([]byte, 0, feedSize)
+			block = make([]byte, 0, rawBlock)
 		}
 		start := len(block)
 		if block, err = compress.AppendFull(block, r, int(size)); err != nil {
@@ -161,16 +162,12 @@ func readRaw(r *bufio.Reader, limit int, emit emitFunc) error {
 }
 
 // feed writes pairs to a command.
-func feed[K, V any](w io.Writer, p protocol, keys datum[K], values datum[V], pairs iter.Seq2[K, V]) (err error) {
-	var buf []byte
+func feed[K, V any](w *child.Input, p protocol, keys datum[K], values datum[V], pairs iter.Seq2[K, V]) error {
+	buf := w.Buffer()
 	for key, value := range pairs {
 		switch p.framing {
 		case textLines:
-			if buf = keys.text(buf, key); len(p.separator) == 1 { // spares a call of memmove
-				buf = append(buf, p.separator[0])
-			} else {
-				buf = append(buf, p.separator...)
-			}
+			buf = textual.AppendSeparator(keys.text(buf, key), p.separator)
 			fallthrough
 		case valueLines:
 			buf = append(values.text(buf, value), '\n')
@@ -179,15 +176,14 @@ func feed[K, V any](w io.Writer, p protocol, keys datum[K], values datum[V], pai
 		case rawBytes:
 			buf = appendSized(appendSized(buf, keys, key), values, value)
 		}
-		if len(buf) >= feedSize {
-			if _, err := w.Write(buf); err != nil {
+		if len(buf) >= child.WriteSize {
+			if err := w.Write(buf); err != nil {
 				return err
 			}
-			buf = buf[:0]
+			buf = w.Buffer()
 		}
 	}
-	_, err = w.Write(buf)
-	return err
+	return w.Write(buf)
 }
 
 func appendSized[T any](dst []byte, d datum[T], v T) []byte {

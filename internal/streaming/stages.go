@@ -1,7 +1,6 @@
 package streaming
 
 import (
-	"io"
 	"iter"
 	"sync"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/howdah-mr/howdah/format"
 	"github.com/howdah-mr/howdah/internal/coder"
 	"github.com/howdah-mr/howdah/internal/monitor"
+	"github.com/howdah-mr/howdah/internal/streaming/child"
 	"github.com/howdah-mr/howdah/internal/task"
 )
 
@@ -71,11 +71,11 @@ func mapBy[KI, VI, K any](j *job, input format.Input[KI, VI], keys datum[KI], va
 			}
 			return nil
 		}
-		return j.runMapper(t, func(w io.Writer) error { return feed(w, j.mapIn, keys, values, records) }, emit)
+		return j.runMapper(t, func(w *child.Input) error { return feed(w, j.mapIn, keys, values, records) }, emit)
 	})
 }
 
-func (j *job) runMapper(t *howdah.Task, feed func(io.Writer) error, emit emitFunc) error {
+func (j *job) runMapper(t *howdah.Task, feed func(*child.Input) error, emit emitFunc) error {
 	f := filter{command: j.mapper, feed: feed, output: j.mapOut, cut: j.mapOut.cut, emit: emit, wanted: func() bool { return true }}
 	if j.unfolder == nil {
 		return j.runFilter(t, f)
@@ -128,7 +128,7 @@ func reduceBy[K, KO any](j *job, c *command, keys keying[K], cut cutFunc, emitte
 		}
 		return j.runFilter(t, filter{
 			command: c,
-			feed:    func(w io.Writer) error { return feed(w, j.reduceIn, keyDatum, valueDatum, pairs) },
+			feed:    func(w *child.Input) error { return feed(w, j.reduceIn, keyDatum, valueDatum, pairs) },
 			output:  j.reduceOut, cut: cut, emit: emitter(out),
 			wanted: sync.OnceValue(func() bool { return <-hasInput }),
 		})

@@ -19,7 +19,7 @@ const (
 	baseMemory   = 20 << 20 // the runtime, the program's code and a minimal heap
 	minShare     = 8 << 20  // workers are dropped until each has this much
 	workerBuffer = 2 << 20  // a worker's blocks of input, spill and output
-	maxSlack     = 64 << 20
+	workerSlack  = 16 << 20
 	maxRecord    = 1 << 30
 
 	// A store that takes uploads buffers a part of each open file, and two on their way.
@@ -54,7 +54,8 @@ func newBudget(spec *Spec, host Host) (budget, error) {
 	if host.Workers < 0 {
 		return b, fmt.Errorf("%d workers cannot run a job; give -workers at least 1", host.Workers)
 	}
-	b.slack = int(min(b.total/16, maxSlack))
+	wanted := cmp.Or(host.Workers, runtime.GOMAXPROCS(0))
+	b.slack = int(min(b.total/16, workerSlack*int64(min(max(wanted, 2), 32))))
 	pool := b.total - baseMemory - int64(b.slack)
 	shared, each, err := fileMemory(spec, host.FS)
 	if err != nil {
@@ -67,7 +68,7 @@ func newBudget(spec *Spec, host Host) (budget, error) {
 		b.retain = pool / 2
 	}
 	pool -= b.retain + 4*b.index
-	b.workers = max(1, min(cmp.Or(host.Workers, runtime.GOMAXPROCS(0)), int(pool)/(minShare+each)))
+	b.workers = max(1, min(wanted, int(pool)/(minShare+each)))
 
 	share := int(pool) / b.workers
 	b.record = min(share/12, maxRecord)

@@ -12,8 +12,9 @@ import (
 // put their output in a queue of bounded size, and wait when it is full. Whoever
 // ends a turn writes out the finished pieces that follow.
 //
-// Pieces are started in order, and neither the first unfinished one nor whoever
-// writes out finished ones waits for anything but the file, so there is no deadlock.
+// At least one worker starts pieces in order, and neither the first unfinished piece
+// nor whoever writes out finished ones waits for anything but the file, so there is no
+// deadlock.
 
 const (
 	chunkSize = 192 << 10 // output is passed on once there is this much

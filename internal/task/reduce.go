@@ -32,6 +32,7 @@ func (p *Process) Reduce(ctx context.Context, first, last int) error {
 
 	units, ranges := p.cut(first, last)
 	p.assignSegments(units)
+	order := p.heavyFirst(units, ranges)
 	done := frontier{finished: make([]bool, len(ranges)+1)}
 	finish := func(i int) {
 		if first, moved := done.finish(i); moved && first < len(ranges) {
@@ -45,7 +46,7 @@ func (p *Process) Reduce(ctx context.Context, first, last int) error {
 		}
 		defer reducer.close()
 		for i, ok := next(); ok; i, ok = next() {
-			u := &units[i]
+			u := order[i]
 			err := p.retry(ctx, p.reduceAttempts, func(attempt int) error {
 				reducer.seek(ranges[u.from:u.to], func(i int) {
 					if p.reduceAttempts <= 1 { // or another attempt may need the range

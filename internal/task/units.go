@@ -8,6 +8,9 @@ import (
 	"github.com/howdah-mr/howdah/internal/shuffle"
 )
 
+// heavyShare is the part of one worker's due from which a unit counts as heavy.
+const heavyShare = 0.25
+
 // A unit is what one worker reduces in one go: a key range, or all the ranges of a
 // partition that must not be divided.
 type unit struct {
@@ -42,6 +45,25 @@ func (p *Process) cut(first, last int) (units []unit, ranges []shuffle.Range) {
 		}
 	}
 	return units, ranges
+}
+
+// heavyFirst returns the order in which to start units. One that would hold up the end
+// of the job, as with a hot key, goes first. The others stay in order, and so does at
+// least one worker, which the joiners need.
+func (p *Process) heavyFirst(units []unit, ranges []shuffle.Range) []*unit {
+	var heavy, others []*unit
+	for i := range units {
+		u, share := &units[i], 0.0
+		for _, r := range ranges[u.from:u.to] {
+			share += r.Share
+		}
+		if share > max(heavyShare/float64(p.budget.workers), 2/float64(len(units))) && len(heavy)+1 < p.budget.workers {
+			heavy = append(heavy, u)
+		} else {
+			others = append(others, u)
+		}
+	}
+	return append(heavy, others...)
 }
 
 // assignSegments tells each unit where its output goes.

@@ -24,7 +24,10 @@ type Filter struct {
 	Cmd *exec.Cmd
 
 	// Feed writes the program's input. That the program stops reading is no error.
-	Feed func(io.Writer) error
+	Feed func(*Input) error
+
+	// MayLend allows the Input its [LendingMemory].
+	MayLend bool
 
 	// Stdout and Stderr must each read to the end.
 	Stdout, Stderr func(io.Reader) error
@@ -61,7 +64,9 @@ func (r *Reaper) Run(ctx context.Context, f Filter) error {
 
 	stdin, stdout, stderr := pipes[0], pipes[1], pipes[2]
 	stdin.serve(fail, func() error {
-		if err := f.Feed(stdin); !errors.Is(err, errStopped) {
+		input := &Input{pipe: stdin, mayLend: f.MayLend}
+		defer input.free()
+		if err := f.Feed(input); !errors.Is(err, errStopped) {
 			return err
 		}
 		return nil

@@ -20,8 +20,8 @@ const (
 	// Most programs read and write a few kilobytes at a time, and waking for each
 	// costs more than the records do. So after a small transfer, a busy pipe is
 	// left for a nap to fill or drain.
-	smallTransfer = 64 << 10
-	nap           = time.Millisecond
+	smallTransfer  = 64 << 10
+	minNap, maxNap = 50 * time.Microsecond, 2 * time.Millisecond
 )
 
 var errStopped = errors.New("the program has stopped using the pipe")
@@ -40,6 +40,9 @@ type pipe struct {
 	moved   atomic.Bool // bytes have passed since this was last cleared
 	waiting atomic.Bool // it is the program's turn, or the pipe is closed
 	exited  atomic.Bool // the program has ended
+
+	nap        time.Duration
+	totalAtNap int
 
 	last, total          int  // bytes transferred
 	afterExit, afterStop int  // bytes read
@@ -78,19 +81,6 @@ func (p *pipe) close() {
 	_ = unix.Close(p.fd)
 }
 
-func (p *pipe) Write(data []byte) (written int, err error) {
-	for n := 0; written < len(data) && err == nil; written += n {
-		if p.stopped.Err() != nil {
-			return written, errStopped
-		}
-		n, err = p.transfer(unix.Write, syscall.RawConn.Write, data[written:])
-	}
-	if errors.Is(err, syscall.EPIPE) {
-		err = errStopped
-	}
-	return written, err
-}
-
 func (p *pipe) Read(buf []byte) (n int, err error) {
 	exited, stopped := p.exited.Load(), p.stopped.Err() != nil
 	switch {
@@ -127,7 +117,7 @@ func (p *pipe) transfer(call func(fd int, buf []byte) (int, error), await func(s
 	}
 	done := try(0)
 	if !done && p.last < smallTransfer && p.total > pipeSize {
-		time.Sleep(nap)
+		p.takeNap()
 		done = try(0)
 	}
 	if !done {
@@ -139,6 +129,19 @@ func (p *pipe) transfer(call func(fd int, buf []byte) (int, error), await func(s
 	p.total += p.last
 	p.moved.Store(true)
 	return p.last, err
+}
+
+// takeNap aims to let the program get through about half of the pipe. Go's own timers
+// are too coarse for that.
+func (p *pipe) takeNap() {
+	if p.total-p.totalAtNap > pipeSize/2 {
+		p.nap = max(p.nap*3/4, minNap)
+	} else {
+		p.nap = min(p.nap*5/4+minNap, maxNap)
+	}
+	p.totalAtNap = p.total
+	limit := unix.NsecToTimeval(int64(p.nap))
+	_, _ = unix.Select(0, nil, nil, nil, &limit) // a signal only ends it early
 }
 
 // wait lends the pipe to Go's poller until await returns or the pipe is stopped.

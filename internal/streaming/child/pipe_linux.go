@@ -1,7 +1,22 @@
 package child
 
-import "golang.org/x/sys/unix"
+import (
+	"errors"
+
+	"golang.org/x/sys/unix"
+)
 
 // enlarge spares both sides most switches between processes. It fails only when
 // the user's quota of pipe memory is spent, and the pipe works all the same.
 func enlarge(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeSize) }
+
+// lend is unix.Write for data that will never change.
+func lend(fd int, data []byte) (int, error) {
+	vector := unix.Iovec{Base: &data[0]}
+	vector.SetLen(len(data))
+	n, err := unix.Vmsplice(fd, []unix.Iovec{vector}, unix.SPLICE_F_NONBLOCK)
+	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) { // a sandbox
+		return unix.Write(fd, data)
+	}
+	return n, err
+}

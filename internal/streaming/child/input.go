@@ -1,0 +1,74 @@
+package child
+
+import (
+	"errors"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/howdah-mr/howdah/internal/mem"
+)
+
+const (
+	// WriteSize is about how many bytes should be written to a program at once.
+	WriteSize = 128 << 10
+
+	// LendingMemory is what an Input takes if it may lend.
+	LendingMemory = 2 * lendRegion
+
+	lendRegion = 2 << 20 // a huge page
+	lendAfter  = 1 << 20 // bytes, below which copying is cheaper
+)
+
+// An Input is a program's standard input.
+//
+// A write to a pipe makes the system find, charge for and fill a page for every
+// 4 KiB. Linux can instead be lent our own pages. Nobody can tell when the program is
+// done with them, so they are never written twice: each region is unmapped when it is
+// full, and the system frees it after its last reader.
+type Input struct {
+	pipe    *pipe
+	mayLend bool
+	region  []byte // up to its length, it has been lent
+	plain   []byte
+}
+
+// Buffer returns an empty buffer for the next Write to be appended to.
+func (in *Input) Buffer() []byte {
+	if !in.mayLend || in.pipe.total < lendAfter {
+		return in.plain[:0]
+	}
+	if cap(in.region)-len(in.region) < WriteSize+WriteSize/8 {
+		in.free()
+		in.region = mem.Alloc[byte](lendRegion)[:0]
+	}
+	return in.region[len(in.region):]
+}
+
+// Write writes data, which came from Buffer and must not be used again.
+func (in *Input) Write(data []byte) error {
+	call := unix.Write
+	if spare := in.region[len(in.region):cap(in.region)]; len(data) > 0 && len(spare) > 0 && &data[0] == &spare[0] {
+		in.region, call = in.region[:len(in.region)+len(data)], lend
+	} else {
+		in.plain = data
+	}
+	for len(data) > 0 {
+		if in.pipe.stopped.Err() != nil {
+			return errStopped
+		}
+		n, err := in.pipe.transfer(call, syscall.RawConn.Write, data)
+		if errors.Is(err, syscall.EPIPE) {
+			return errStopped
+		} else if err != nil {
+			return err
+		}
+		data = data[n:]
+	}
+	return nil
+}
+
+func (in *Input) free() {
+	mem.Free(in.region)
+	in.region = nil
+}
