@@ -236,7 +236,7 @@ func (s single) MarshalBinary() ([]byte, error) {
 }
 
 func TestFaultInACombinedValueNamesItsKey(t *testing.T) {
-	mustFail(t, howdah.Job[string, single]{
+	_ = mustFail(t, howdah.Job[string, single]{
 		Map: howdah.Map(format.Lines, func(_ *howdah.Task, _ textLines, out *howdah.Emitter[string, single]) error {
 			for _, key := range []string{"a", "guilty", "guilty", "z"} {
 				out.Emit(key, single{count: 1})
@@ -262,7 +262,7 @@ func TestOverflowAcrossWorkersNamesItsKey(t *testing.T) {
 	}
 	options := onText(t, "x\n")
 	options.Inputs, options.Workers = append(options.Inputs, writeFile(t, filepath.Join(t.TempDir(), "second"), "y\n")), 2
-	mustFail(t, job, options, `key "large"`, "overflow")
+	_ = mustFail(t, job, options, `key "large"`, "overflow")
 }
 
 // The values' memory is gone by then.

@@ -118,26 +118,28 @@ func (r row) compare(got digest, other measurement) error {
 	return nil
 }
 
-// takeTurns runs the entries in rounds, so that a change in the machine's speed touches all alike.
+// takeTurns runs the entries in rounds, so that a change in the machine's speed touches
+// all alike. Those that run only once come afterwards.
 func (c *contest) takeTurns(ctx context.Context, r row, entries []*entry) error {
 	var limit time.Duration
-	for busy := true; busy; {
-		busy = false
-		for _, e := range entries {
-			if !e.wants(c.runs) {
-				continue
-			}
-			busy = true
-			first, stopAt := len(e.runs) == 0, time.Duration(0)
-			if first && !e.ours && r.group == shapes {
-				stopAt = limit
-			}
-			if err := c.runOnce(ctx, r, e, stopAt); err != nil {
-				return fmt.Errorf("%s: %w", e.name, err)
-			}
-			if m := e.runs[0]; first && !e.ours && !m.Stopped {
-				if behind := max(earliestStop, time.Duration(stopFactor*m.Wall*float64(time.Second))); limit == 0 || behind < limit {
-					limit = behind
+	for _, slow := range []bool{false, true} {
+		due := func(e *entry) bool { return e.slow == slow && e.wants(c.runs) }
+		for slices.ContainsFunc(entries, due) {
+			for _, e := range entries {
+				if !due(e) {
+					continue
+				}
+				first, stopAt := len(e.runs) == 0, time.Duration(0)
+				if first && !e.ours && r.group == shapes {
+					stopAt = limit
+				}
+				if err := c.runOnce(ctx, r, e, stopAt); err != nil {
+					return fmt.Errorf("%s: %w", e.name, err)
+				}
+				if m := e.runs[0]; first && !e.ours && !m.Stopped {
+					if behind := max(earliestStop, time.Duration(stopFactor*m.Wall*float64(time.Second))); limit == 0 || behind < limit {
+						limit = behind
+					}
 				}
 			}
 		}
@@ -157,17 +159,17 @@ func (c *contest) runOnce(ctx context.Context, r row, e *entry, limit time.Durat
 		e.runs, e.reused = []measurement{m}, true
 		return nil
 	}
-	first := len(e.runs) == 0
-	if first {
+	if len(e.runs) == 0 {
 		if err := c.store.Warm(t.inputs); err != nil {
 			return err
 		}
 	}
 	m, err := t.measure(e.contestant, args, limit)
-	if err == nil && first && !m.Stopped {
-		m.Digest, err = t.check(e.contestant)
+	// Whoever runs after a pause may find memory cold. Checking in the last round gives
+	// each contestant one such run: howdah its first, and the others their last.
+	if e.runs = append(e.runs, m); err == nil && !m.Stopped && !e.wants(c.runs) {
+		e.runs[0].Digest, err = t.check(e.contestant)
 	}
-	e.runs = append(e.runs, m)
 	return err
 }
 

@@ -14,6 +14,8 @@ import (
 	"testing/iotest"
 
 	"pgregory.net/rapid"
+
+	"github.com/howdah-mr/howdah/internal/scan"
 )
 
 // naive is the serial read that defines the lines.
@@ -117,7 +119,7 @@ func TestSplitsEqualSerialRead(t *testing.T) {
 	property := func(t *rapid.T) {
 		delimiter := rapid.OneOf(rapid.Just(""), rapid.StringMatching(`[ab\n\r]{1,5}`), rapid.Just(byteOrderMark)).Draw(t, "delimiter")
 		piece := rapid.SampledFrom([]string{"a", "b", "\n", "\r", "\r\n", delimiter, byteOrderMark, "\xef", "x"})
-		count := rapid.SampledFrom([]int{1, 1, 1, 1, 1, 1, 2, 3, 63, 300, chunkSize - 1})
+		count := rapid.SampledFrom([]int{1, 1, 1, 1, 1, 1, 2, 3, 63, 300, scan.MaxChunk - 1})
 		var text strings.Builder
 		for range rapid.IntRange(0, 25).Draw(t, "pieces") {
 			text.WriteString(strings.Repeat(piece.Draw(t, "piece"), count.Draw(t, "count")))

@@ -59,14 +59,14 @@ func Free[T any](s []T) {
 	}
 }
 
-// Release gives back the whole huge pages of region[from:to], which will not be read
-// again, and returns where the next call should start. The region is from [Alloc].
-func Release(region []byte, from, to int) int {
-	if to &^= hugePage - 1; to <= from {
-		return from
+// Release gives back the huge pages that lie within s[start:now] and did not lie within
+// s[start:before]. The slice is from [Alloc], and that part will not be read again.
+func Release[T any](s []T, start, before, now int) {
+	size := SizeOf[T]()
+	from := max((start*size+hugePage-1)&^(hugePage-1), before*size&^(hugePage-1))
+	if to := now * size &^ (hugePage - 1); from < to {
+		_ = unix.Madvise(Reinterpret[byte](s)[from:to], unix.MADV_DONTNEED) // only a hint
 	}
-	_ = unix.Madvise(region[from:to], unix.MADV_DONTNEED) // only a hint
-	return to
 }
 
 // Address returns where *p is, for [Prefetch].

@@ -2,18 +2,41 @@
 // for byte i, and the bits past the end of the text are zero.
 package scan
 
-import "github.com/howdah-mr/howdah/internal/mem"
+import (
+	"math/bits"
 
-// LineEnds sets masks[i] to the LF and CR bytes among block[64*i:64*i+64]. There
-// must be a mask for every 64 bytes or part of them.
-func LineEnds(block []byte, masks []uint64) {
-	whole := len(block) / 64
-	lineEnds(block[:whole*64], masks[:whole])
-	if rest := block[whole*64:]; len(rest) > 0 {
-		var padded [64]byte
-		copy(padded[:], rest)
-		lineEnds(padded[:], masks[whole:whole+1])
+	"github.com/howdah-mr/howdah/internal/mem"
+)
+
+// MaxChunk is the most bytes that [LineEnds] takes.
+const MaxChunk = 2048
+
+// Ends holds indexes into a chunk. The assembly writes a few past the last.
+type Ends [MaxChunk + 4]uint16
+
+// LineEnds lists the LF and CR bytes of chunk, and reports whether any is a CR.
+func LineEnds(chunk []byte, ends *Ends) (n int, anyCR bool) {
+	whole := min(len(chunk), MaxChunk) &^ 63
+	n, anyCR = lineEnds(chunk[:whole], ends)
+	return listLineEnds(chunk, whole, ends, n, anyCR)
+}
+
+func lineEndsPortable(chunk []byte, ends *Ends) (n int, anyCR bool) {
+	return listLineEnds(chunk, 0, ends, 0, false)
+}
+
+// listLineEnds goes on with what LineEnds has found before from.
+func listLineEnds(chunk []byte, from int, ends *Ends, n int, anyCR bool) (int, bool) {
+	for ; from < len(chunk); from += 16 {
+		lo, hi := mem.Load16(mem.String(chunk[from:]))
+		crs := gather(equal(lo, '\r')) | gather(equal(hi, '\r'))<<8
+		for mask := crs | gather(equal(lo, '\n')) | gather(equal(hi, '\n'))<<8; mask != 0; mask &= mask - 1 {
+			ends[n] = uint16(from + bits.TrailingZeros64(mask))
+			n++
+		}
+		anyCR = anyCR || crs != 0
 	}
+	return n, anyCR
 }
 
 // WordEnd returns the index of the first separator in text, or its length.
@@ -30,17 +53,6 @@ func WordEnd(text string) int {
 
 // separator holds the bytes at which Java's StringTokenizer cuts.
 var separator = [256]bool{' ': true, '\t': true, '\n': true, '\r': true, '\f': true}
-
-func lineEndsPortable(block []byte, masks []uint64) {
-	for i := range masks {
-		var mask uint64
-		for j := 0; j < 64; j += 16 {
-			lo, hi := mem.Load16(mem.String(block[64*i+j:]))
-			mask |= (gather(equal(lo, '\n')|equal(lo, '\r')) | gather(equal(hi, '\n')|equal(hi, '\r'))<<8) << j
-		}
-		masks[i] = mask
-	}
-}
 
 func wordBytesPortable(text string) uint64 {
 	n := min(len(text), 64)

@@ -5,10 +5,10 @@ package scan
 import "golang.org/x/sys/cpu"
 
 // useAVX2 is read by the assembly, which jumps to the portable code without it.
-var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 //nolint:unused // see above
+var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT //nolint:unused // see above
 
 //go:noescape
-func lineEnds(block []byte, masks []uint64)
+func lineEnds(chunk []byte, ends *Ends) (n int, anyCR bool)
 
 // WordBytes returns the mask of the first 64 bytes of text that are not space,
 // tab, LF, CR or FF.

@@ -25,27 +25,68 @@ GLOBL newlines<>(SB), RODATA|NOPTR, $16
 	SHLQ $32, BX; \
 	ORQ BX, AX
 
-// func lineEnds(block []byte, masks []uint64)
-TEXT ·lineEnds(SB), NOSPLIT, $0-48
+// TAKE stores the index of AX's lowest bit, or rubbish if it has none, and clears the bit.
+#define TAKE(to) \
+	TZCNTQ AX, BX; \
+	BLSRQ AX, AX; \
+	ADDL DX, BX; \
+	MOVW BX, to
+
+// func lineEnds(chunk []byte, ends *Ends) (n int, anyCR bool)
+//
+// Indexes are stored two or four at a time whether or not a mask has that many, and
+// later ones overwrite the excess. So no branch depends on a line's exact length.
+TEXT ·lineEnds(SB), NOSPLIT, $0-41
 	CMPB ·useAVX2(SB), $0
 	JEQ  portable
-	MOVQ block_base+0(FP), SI
-	MOVQ masks_base+24(FP), DI
-	MOVQ masks_len+32(FP), CX
-	TESTQ CX, CX
-	JEQ  done
+	MOVQ chunk_base+0(FP), SI
+	MOVQ chunk_len+8(FP), CX
+	MOVQ ends+24(FP), DI
+	XORL DX, DX
 	VBROADCASTI128 newlines<>(SB), Y0
+	VPXOR Y5, Y5, Y5
+	JMP  more
 
 next:
 	CLASSIFY
-	MOVQ AX, (DI)
-	ADDQ $64, SI
-	ADDQ $8, DI
-	DECQ CX
-	JNE  next
-	VZEROUPPER
+	VPAND Y1, Y3, Y3
+	VPAND Y2, Y4, Y4
+	VPOR  Y3, Y5, Y5
+	VPOR  Y4, Y5, Y5
+	POPCNTQ AX, R8
+	TAKE(0(DI))
+	TAKE(2(DI))
+	LEAQ  4(DI), R9
+	LEAQ  (DI)(R8*2), DI
+	TESTQ AX, AX
+	JEQ   taken
 
-done:
+four:
+	TAKE(0(R9))
+	TAKE(2(R9))
+	TAKE(4(R9))
+	TAKE(6(R9))
+	ADDQ  $8, R9
+	TESTQ AX, AX
+	JNE   four
+
+taken:
+	ADDQ $64, SI
+	ADDQ $64, DX
+
+more:
+	CMPQ DX, CX
+	JLT  next
+
+	// Y5 is the OR of all line ends, and only CR has the lowest bit.
+	VPSLLW $7, Y5, Y5
+	VPMOVMSKB Y5, AX
+	VZEROUPPER
+	TESTL AX, AX
+	SETNE anyCR+40(FP)
+	SUBQ ends+24(FP), DI
+	SHRQ $1, DI
+	MOVQ DI, n+32(FP)
 	RET
 
 portable:

@@ -2,7 +2,7 @@
 
 package scan
 
-func lineEnds(block []byte, masks []uint64) { lineEndsPortable(block, masks) }
+func lineEnds(chunk []byte, ends *Ends) (n int, anyCR bool) { return lineEndsPortable(chunk, ends) }
 
 // WordBytes returns the mask of the first 64 bytes of text that are not space,
 // tab, LF, CR or FF.

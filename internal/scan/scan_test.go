@@ -2,6 +2,7 @@ package scan
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,13 +38,25 @@ func TestMasksMatchANaiveLoop(t *testing.T) {
 		if got, want := WordEnd(text), strings.IndexAny(text+" ", " \t\n\r\f"); got != want {
 			t.Fatalf("WordEnd(%q) = %d, want %d", text, got, want)
 		}
+	}
+}
 
-		fast, portable := make([]uint64, (len(block)+63)/64), make([]uint64, len(block)/64)
-		LineEnds(block, fast)
-		lineEndsPortable(block, portable)
-		for i := range fast {
-			if want := naiveMask(text[64*i:], "\r\n", true); fast[i] != want || i < len(portable) && portable[i] != want {
-				t.Fatalf("line ends of %q: %x, portable %x, want %x at %d", text, fast, portable, want, i)
+func TestLineEndsMatchANaiveLoop(t *testing.T) {
+	page := memtest.GuardedPage(t)
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 5000 {
+		chunk := page[len(page)-min(r.IntN(MaxChunk+200), MaxChunk):]
+		alphabet := []string{"\n", "\r\n", "ab\x8d\x8a\x0b\x1d\x00\xff\n", strings.Repeat("a", 200) + "\n\r"}[r.IntN(4)]
+		var want []uint16
+		for i := range chunk {
+			if chunk[i] = alphabet[r.IntN(len(alphabet))]; chunk[i] == '\n' || chunk[i] == '\r' {
+				want = append(want, uint16(i))
+			}
+		}
+		for _, find := range []func([]byte, *Ends) (int, bool){LineEnds, lineEndsPortable} {
+			var ends Ends
+			if n, anyCR := find(chunk, &ends); !slices.Equal(ends[:n], want) || anyCR != slices.Contains(chunk, '\r') {
+				t.Fatalf("line ends of %q: %v, %v, want %v", chunk, ends[:n], anyCR, want)
 			}
 		}
 	}

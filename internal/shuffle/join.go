@@ -54,6 +54,9 @@ func (t *Table[V]) DrainShare(tables []*Table[V], share int) error {
 			}
 		}
 		t.joining = nil
+		for _, table := range tables { // the runs that are being made can have their pages
+			mem.Release(table.slots, share*perShare*len(table.slots)/count, slice*len(table.slots)/count, (slice+1)*len(table.slots)/count)
+		}
 		for from := 0; from < len(values); from += MaxBatch {
 			to := min(from+MaxBatch, len(values))
 			if err := t.drain(m.spell(m.keys[from:to]), values[from:to]); err != nil {

@@ -19,7 +19,7 @@ type Run struct {
 
 	data     []byte
 	skew     int // bytes of its region that precede data
-	released int // bytes at the start of its region that were given back
+	released int // bytes at the start of its region that will not be read again
 	file     *spill
 	offset   int64
 

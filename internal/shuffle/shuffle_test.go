@@ -169,7 +169,7 @@ func TestReleasingEarlierRangesLeavesLaterOnesWhole(t *testing.T) {
 			read++
 		}
 	}
-	if read != count || runs[0].released == 0 {
+	if read != count || runs[0].released < 2<<20 {
 		t.Errorf("read %d of %d records, and released %d bytes", read, count, runs[0].released)
 	}
 }

@@ -141,7 +141,9 @@ func (s *Store) ReleaseBefore(runs []*Run, r Range) {
 	defer s.mu.Unlock()
 	for _, run := range runs {
 		if region := s.regions[run]; region != nil {
-			run.released = mem.Release(region, run.released, min(run.skew+int(run.startFor(r.lo)), len(region)))
+			now := max(run.released, min(run.skew+int(run.startFor(r.lo)), len(region)))
+			mem.Release(region, 0, run.released, now)
+			run.released = now
 		}
 	}
 }

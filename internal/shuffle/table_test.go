@@ -42,9 +42,10 @@ func TestTableCountsWithinItsLimit(t *testing.T) {
 }
 
 func TestSharesOfJoinedTablesHoldNearlyEveryKeyOnce(t *testing.T) {
-	for _, batches := range [][]int{{300, 300}, {1, 400, 0, 20}, {0, 0}, slices.Repeat([]int{3}, 64)} {
+	for _, batches := range [][]int{{300, 300}, {1500, 900, 1200}, {1, 400, 0, 20}, {0, 0}, slices.Repeat([]int{3}, 64)} {
 		r := rand.New(rand.NewPCG(1, 0))
 		got, want, passed := map[string]int{}, map[string]int{}, 0
+		distinct := 1000 + 100*slices.Max(batches) // the largest tables give memory back as they go
 		var tables []*Table[int]
 		for _, count := range batches {
 			table := NewTable(1<<30, func(a, b int) int { return a + b }, func(keys []string, values []int) error {
@@ -59,7 +60,7 @@ func TestSharesOfJoinedTablesHoldNearlyEveryKeyOnce(t *testing.T) {
 				var keys [MaxBatch]string
 				var values [MaxBatch]int
 				for i := range keys {
-					keys[i], values[i] = fmt.Sprintf("%0*d", 20*r.IntN(2), r.IntN(10_000)), r.IntN(100)
+					keys[i], values[i] = fmt.Sprintf("%0*d", 20*r.IntN(2), r.IntN(distinct)), r.IntN(100)
 					want[keys[i]] += values[i]
 				}
 				check(t, table.Add(keys[:], values[:]))

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"strconv"
 
+	"github.com/howdah-mr/howdah/internal/mem"
 	"github.com/howdah-mr/howdah/writable"
 )
 
@@ -11,7 +12,7 @@ import (
 // where all but a BytesWritable is in its wire form.
 type datum[T any] struct{ text, raw func(dst []byte, v T) []byte }
 
-func appendString(dst []byte, s string) []byte { return append(dst, s...) }
+func appendString(dst []byte, s string) []byte { return mem.Append(dst, s) }
 
 func bytesDatum() datum[string] { return datum[string]{appendString, appendString} }
 
