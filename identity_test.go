@@ -20,6 +20,16 @@ type slowText struct{ format.Output[string, string] }
 
 func (slowText) BorrowsStrings() {}
 
+func (s slowText) NewEncoder(env *format.Env) (format.Encoder[string, string], error) {
+	encode, err := s.Output.NewEncoder(env)
+	return func(dst []byte, key, value string) ([]byte, error) {
+		if strings.HasSuffix(value, "000") {
+			time.Sleep(2 * time.Millisecond)
+		}
+		return encode(dst, key, value)
+	}, err
+}
+
 func (s slowText) NewWriter(env *format.Env, file io.Writer) (io.WriteCloser, error) {
 	return s.Output.NewWriter(env, slowWriter{file})
 }

@@ -94,7 +94,7 @@ type Output[K, V any] interface {
 }
 
 // A Borrower is an [Output] whose encoders keep no key or value of type string once
-// they return. They may then be lent strings that were not copied.
+// they return. They may then be lent strings whose memory is soon given back.
 type Borrower interface{ BorrowsStrings() }
 
 // An Encoder appends one record to dst. What it appends must depend on that
