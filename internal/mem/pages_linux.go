@@ -8,6 +8,3 @@ func askForHugePages(region []byte) {
 		_ = unix.Madvise(region, unix.MADV_HUGEPAGE) // only a hint
 	}
 }
-
-// askForPages reports whether the system provided a region's pages in one go.
-func askForPages(region []byte) bool { return unix.Madvise(region, unix.MADV_POPULATE_WRITE) == nil }

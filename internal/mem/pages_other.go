@@ -3,5 +3,3 @@
 package mem
 
 func askForHugePages([]byte) {}
-
-func askForPages([]byte) bool { return false }

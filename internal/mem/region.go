@@ -44,10 +44,10 @@ func Alloc[T any](n int) []T {
 // would map each page twice, and interrupt all other cores for the second time.
 func AllocTable[T any](n int) []T {
 	s := Alloc[T](n)
-	if region := Reinterpret[byte](s); len(region) <= heapMax || !askForPages(region) {
-		for i := 0; i < len(region); i += minPage {
-			region[i] = 0
-		}
+	// MADV_POPULATE_WRITE would hold the lock that other workers need to map memory.
+	region := Reinterpret[byte](s)
+	for i := 0; i < len(region); i += minPage {
+		region[i] = 0
 	}
 	return s
 }
