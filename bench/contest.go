@@ -159,10 +159,9 @@ func (c *contest) runOnce(ctx context.Context, r row, e *entry, limit time.Durat
 		e.runs, e.reused = []measurement{m}, true
 		return nil
 	}
-	if len(e.runs) == 0 {
-		if err := c.store.Warm(t.inputs); err != nil {
-			return err
-		}
+	// Before every run, since some systems drop pages that were idle for seconds.
+	if err := inputs.Warm(t.inputs); err != nil {
+		return err
 	}
 	m, err := t.measure(e.contestant, args, limit)
 	// Whoever runs after a pause may find memory cold. Checking in the last round gives

@@ -11,7 +11,6 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 )
 
@@ -26,8 +25,6 @@ type Input struct {
 type Store struct {
 	Folder    string
 	Megabytes int
-
-	warm []string
 }
 
 func (s *Store) bytes() int { return s.Megabytes * 1_000_000 }
@@ -71,12 +68,8 @@ func syncFile(path string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-// Warm reads files and folders into the page cache, unless they are the ones that it read last.
-func (s *Store) Warm(paths []string) error {
-	if slices.Equal(paths, s.warm) {
-		return nil
-	}
-	s.warm = paths
+// Warm reads files and folders into the page cache.
+func Warm(paths []string) error {
 	for _, root := range paths {
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
