@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"strings"
 
 	"github.com/howdah-mr/howdah"
 	"github.com/howdah-mr/howdah/format"
@@ -22,15 +23,20 @@ var pattern = howdah.NewParam("pattern", "").Help("the regular expression to loo
 var grep = howdah.MapOnly("grep", howdah.Map(format.Lines, keepMatches))
 
 func keepMatches(t *howdah.Task, lines iter.Seq2[int64, string], out *howdah.Emitter[string, howdah.None]) error {
-	if pattern.Get(t) == "" {
+	text := pattern.Get(t)
+	if text == "" {
 		return errors.New("there is nothing to look for; give -pattern")
 	}
-	wanted, err := regexp.Compile(pattern.Get(t))
+	wanted, err := regexp.Compile(text)
 	if err != nil {
 		return fmt.Errorf("-pattern: %w", err)
 	}
+	matches := wanted.MatchString
+	if regexp.QuoteMeta(text) == text { // plain text is found much faster without the regexp
+		matches = func(line string) bool { return strings.Contains(line, text) }
+	}
 	for _, line := range lines {
-		if wanted.MatchString(line) {
+		if matches(line) {
 			out.Emit(line, howdah.None{})
 		}
 	}

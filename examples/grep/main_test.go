@@ -14,12 +14,19 @@ func TestMain(m *testing.M) {
 }
 
 func TestGrep(t *testing.T) {
-	got := howdahtest.Run[string, howdah.None](t, grep,
-		howdahtest.Lines("zebra 12", "no digits", "", "ant 3", "4 first", "zebra 12"),
-		howdahtest.Param(pattern, `\d$`),
-		howdahtest.InChildProcesses())
-	if want := "zebra 12\nant 3\nzebra 12\n"; got.Text != want {
-		t.Errorf("got %q, want %q", got.Text, want)
+	for text, want := range map[string]string{
+		`\d$`:      "zebra 12\nant 3\nzebra 12\n",
+		"t ":       "ant 3\n",
+		"^ant$":    "",
+		"4 f.rst$": "4 first\n",
+	} {
+		got := howdahtest.Run[string, howdah.None](t, grep,
+			howdahtest.Lines("zebra 12", "no digits", "", "ant 3", "4 first", "zebra 12"),
+			howdahtest.Param(pattern, text),
+			howdahtest.InChildProcesses())
+		if got.Text != want {
+			t.Errorf("%s: got %q, want %q", text, got.Text, want)
+		}
 	}
 }
 
