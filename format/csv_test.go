@@ -166,7 +166,8 @@ func TestCSVValues(t *testing.T) {
 	})
 	checkCells[float32](t, ";", ",", map[string]any{"1.234": float32(1234), "-1,234": float32(-1.234), "1.5": "not a number"})
 	checkCells[int](t, ",", "", map[string]any{
-		"007": 7, "12.00": 12, "1.000": unclear, "1,000": unclear, "1.5": "whole", "1.2E+11": "whole", "nan": "whole",
+		"007": 7, "12.00": 12, "1.000": unclear, "1,000": unclear, "1.5": "whole", "nan": "whole",
+		"1.200E+03": 1200, "-3.000e+01": -30, "5E0": 5, "1.25E+01": "whole", "1.2E+11": "rounded", "5e-1": "rounded", "1e": "not a number",
 		"-9223372036854775808": math.MinInt64, "9223372036854775808": "range",
 	})
 	checkCells[int](t, ",", ".", map[string]any{"1,000": 1000, "1.000": 1})

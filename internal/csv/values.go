@@ -162,6 +162,16 @@ func (r *reader) plainNumber(s string, float bool) (string, error) {
 	if whole == "" {
 		out = append(out, '0')
 	}
+	if exponent != "" && !float {
+		// Spreadsheets shorten long integers to 1.2E+11, so only digits that are shown count.
+		shift, err := strconv.Atoi(exponent[1:])
+		if err != nil {
+			return "", notNumber(s)
+		} else if shift < 0 || shift > len(fraction) {
+			return "", fmt.Errorf("%s may have been rounded: write out all its digits, or read the column as a float", field.Excerpt(s))
+		}
+		out, fraction, exponent = append(out, fraction[:shift]...), fraction[shift:], ""
+	}
 	if strings.Trim(fraction, "0") != "" {
 		out = append(append(out, '.'), fraction...)
 	}
